@@ -21,8 +21,8 @@ from support.bad_site import BadSite
 from support.nginx import nginx_serving
 from support.tiny_world import stack, world
 
+from gpulab.base.digests import file_hash
 from gpulab.depot import Depot
-from gpulab.depot.digests import file_hash
 from gpulab.settings import Settings
 from gpulab.stack.model import Download
 

@@ -1,4 +1,4 @@
-"""Writes docs/compatibility.md from the catalog: python scripts/generate_compatibility.py"""
+"""Writes docs/reference/compatibility.md from the catalog: python scripts/generate_compatibility.py"""
 
 from collections.abc import Iterable, Iterator
 from itertools import groupby
@@ -10,7 +10,7 @@ from gpulab.stack import Catalog, load_catalog, resolve
 from gpulab.stack.schema import Tables
 from gpulab.stack.versions import key, listed, series, span
 
-PAGE = Path(__file__).parent.parent / "docs" / "compatibility.md"
+PAGE = Path(__file__).parent.parent / "docs/reference/compatibility.md"
 EXAMPLES = ["GTX 580", "GTX 780", "940M", "GTX 970", "GTX 1050", "TITAN V", "GTX 1650", "RTX 2060", "RTX 3060",
             "RTX A4000", "RTX 4060 Laptop", "RTX 4090", "RTX 5070"]  # fmt: skip
 Rows = Iterator[list[str]]

@@ -1,4 +1,4 @@
-"""Writes group_data/all.py and the table in docs/settings.md from gpulab.settings."""
+"""Writes group_data/all.py and the table in docs/reference/settings.md from gpulab.settings."""
 
 import json
 import textwrap
@@ -28,7 +28,7 @@ def generated() -> dict[Path, str]:
         for name, field in fields
     ]
     rows = [f"| `{name}` | `{literal(field.default)}` | {field.description} |\n" for name, field in fields]
-    page = TOP / "docs/settings.md"
+    page = TOP / "docs/reference/settings.md"
     introduction = page.read_text(encoding="utf-8").partition(MARK)[0]
     return {
         TOP / "group_data/all.py": "\n".join([HEADER, *entries]),

@@ -1,4 +1,4 @@
-"""Makes docs/report.png with Chromium.
+"""Makes docs/reference/report.png with Chromium.
 
     python scripts/report_picture.py [LAB] [--caption TEXT]
 
@@ -13,8 +13,9 @@ import sys
 import tempfile
 from pathlib import Path
 
+from gpulab.base.status import Status
 from gpulab.report import load
-from gpulab.report.model import PcReport, Report, ReportedFinding, Status, StepResult, VersionPair
+from gpulab.report.model import PcReport, Report, ReportedFinding, StepResult, VersionPair
 from gpulab.report.page import render_page
 
 _ROOMS = {"Room 101": ("a", 50), "Room 204": ("b", 40), "人工智能实验室": ("ai", 20), "Library": ("lib", 10)}
@@ -68,7 +69,7 @@ def main() -> None:
     parser.add_argument("lab", nargs="?", type=Path)
     parser.add_argument("--caption", default="", help="a label on the picture, such as `Practice lab`")
     parser.add_argument("--height", type=int, default=1090)
-    parser.add_argument("--output", type=Path, default=Path(__file__).parent.parent / "docs" / "report.png")
+    parser.add_argument("--output", type=Path, default=Path(__file__).parent.parent / "docs/reference/report.png")
     options = parser.parse_args()
     report = load(options.lab) if options.lab else example_report()
     if not report.pcs:

@@ -8,8 +8,8 @@ import pyinfra_cli  # noqa: F401  (gevent must patch the standard library before
 
 from gpulab.diagnosis.finding import Finding
 from gpulab.errors import GpulabError
-from gpulab.run.lab import Lab
-from gpulab.run.loading import open_lab
+from gpulab.lab.lab import Lab
+from gpulab.lab.opening import open_lab
 from gpulab.run.pc import Pc
 from gpulab.run.together import look_at_all
 from gpulab.settings import Settings

@@ -8,9 +8,11 @@ from typing import NamedTuple
 import click
 
 from gpulab.demands import Demand
-from gpulab.depot import Depot, LockedStack, mirrors
-from gpulab.depot.request import request_digest
+from gpulab.depot import Depot
 from gpulab.errors import GpulabError
+from gpulab.lock.checks import check_settings
+from gpulab.lock.fingerprint import request_digest
+from gpulab.lock.model import LockedStack
 from gpulab.settings import Settings
 from gpulab.stack import load_catalog, resolve
 
@@ -26,7 +28,7 @@ def lock_all(depot: Depot, wanted: list[Demand], *, write: bool = True, upgrade:
     catalog = load_catalog(lab)
     by_request: dict[str, list[Demand]] = defaultdict(list)
     for demand in wanted:
-        mirrors.check_settings(demand.settings, lab)
+        check_settings(demand.settings, lab)
         by_request[request_digest(demand.cards, demand.settings, lab)].append(demand)
 
     def lock_request(alike: list[Demand]) -> Outcome:

@@ -1,4 +1,4 @@
-"""Every setting, as one typed model. docs/settings.md is generated from it."""
+"""Every setting, as one typed model. docs/reference/settings.md is generated from it."""
 
 import ipaddress
 import re
@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field
 
-from gpulab.sources import MirrorKind
+from gpulab.base.sites import MirrorKind
 
 CARD_GROUP_PREFIXES = ("gpu_", "arch_")  # of the group_data files that apply by the detected card
 

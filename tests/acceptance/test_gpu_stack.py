@@ -6,7 +6,7 @@ import re
 import pytest
 from packaging.utils import canonicalize_name, canonicalize_version
 
-from gpulab.depot.mirrors import channel_urls
+from gpulab.download.mirrors import channel_urls
 
 
 def same(path):

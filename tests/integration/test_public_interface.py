@@ -14,7 +14,7 @@ from gpulab.settings import Settings
 
 TOP = Path(__file__).parents[2]
 PAGE = (TOP / "docs/interface.md").read_text(encoding="utf-8")
-PAGES = [TOP / "README.md", *sorted(TOP.glob("docs/*.md"))]
+PAGES = [TOP / "README.md", *sorted(TOP.glob("docs/**/*.md"))]
 RELEASED = json.loads((TOP / "tests/support/formats/v1/names.json").read_bytes())
 # In a child, because some commands patch the standard library as they are imported.
 LIST_OPTIONS = """
@@ -65,7 +65,7 @@ def test_the_page_lists_each_json_field(command):
 
 
 def test_the_reports_page_lists_each_field():
-    listed = quoted((TOP / "docs/reports.md").read_text(encoding="utf-8").partition("## The JSON file")[2])
+    listed = quoted((TOP / "docs/reference/reports.md").read_text(encoding="utf-8").partition("## The JSON file")[2])
     assert set(PcReport.model_fields) <= set(listed)
 
 

@@ -5,8 +5,8 @@ import json
 import pytest
 from support.journey import ENVS, TOOLKITS
 
-from gpulab.stack.model import Frozen
-from gpulab.transport import scripts
+from gpulab.base.frozen import Frozen
+from gpulab.on_pc import scripts
 
 TEXT = "学生 it's ‘quoted’ $(exit 9) %PATH% & more"
 DEPLOY = f"""

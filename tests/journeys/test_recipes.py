@@ -1,4 +1,4 @@
-"""The four recipes of docs/recipes.md, exactly as they stand there."""
+"""The four recipes of docs/guide/recipes.md, exactly as they stand there."""
 
 import re
 import shutil
@@ -22,7 +22,7 @@ from gpulab_practice.vendors.files import stand_in_file
 
 pytestmark = pytest.mark.long
 
-PAGE = (Path(__file__).parents[2] / "docs" / "recipes.md").read_text(encoding="utf-8")
+PAGE = (Path(__file__).parents[2] / "docs/guide/recipes.md").read_text(encoding="utf-8")
 A, B, C, D = re.findall(r"```python\n(.*?)```", PAGE, re.DOTALL)
 TUNA = "https://mirrors.tuna.tsinghua.edu.cn/anaconda/cloud"
 LOCAL = {

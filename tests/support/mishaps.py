@@ -6,7 +6,7 @@ import shutil
 
 from support.journey import ENVS, TOOLKITS, set_variable, variable
 
-from gpulab.transport.scripts import source
+from gpulab.on_pc.scripts import source
 from gpulab_practice.vendors.files import stand_in_file
 
 ENV = rf"{ENVS}\pytorch"

@@ -4,13 +4,13 @@ import json
 from functools import cache
 from pathlib import Path
 
-from gpulab.depot.model import LockedStack
 from gpulab.diagnosis.check import ProgramOutput, judge_check
-from gpulab.diagnosis.files import condarc_files, student_files
 from gpulab.diagnosis.judge import diagnose, status_of
 from gpulab.diagnosis.machine import judge_machine
 from gpulab.diagnosis.survey import Survey
 from gpulab.diagnosis.target import Target
+from gpulab.diagnosis.wanted_files import condarc_files, student_files
+from gpulab.lock.model import LockedStack
 from gpulab.settings import Settings
 from gpulab.stack import load_catalog, resolve
 

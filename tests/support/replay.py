@@ -16,8 +16,8 @@ from support.winrm_pcs import PASSWORD, script_in
 
 from gpulab import report
 from gpulab.commands import init
-from gpulab.depot.lockfile import Entry, LockFile, SolvedEnv
-from gpulab.depot.request import request_digest
+from gpulab.lock.file import Entry, LockFile, SolvedEnv
+from gpulab.lock.fingerprint import request_digest
 from gpulab_practice.wsman import Account, Answer, WsmanServer, answering
 
 DEPLOY = [str(Path(sys.executable).with_name("pyinfra")), "inventories/lab.py", "deploys/gpu_torch.py"]

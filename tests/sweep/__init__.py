@@ -1,1 +1,1 @@
-"""The fault sweep: interrupts deploys on practice PCs, and checks what is left. docs/interruptions.md describes it."""
+"""The fault sweep: real deploys to practice PCs, each with a fault. See docs/guide/interruptions.md."""

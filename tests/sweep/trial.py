@@ -15,7 +15,7 @@ import time
 from support.journey import DEPLOY, ENVIRONMENT, ENVS, Ran
 from support.mishaps import run, write
 
-from gpulab.transport.scripts import source
+from gpulab.on_pc.scripts import source
 
 FOREIGN_PATH = r'%SystemRoot%\system32;;"C:\semi;colon";C:\工具\$(x) & more ;%UNSET%\bin'
 FOREIGN_FILES = (rf"{ENVS}\thesis\conda-meta\history", rf"{ENVS}\thesis\论文.txt")

@@ -12,13 +12,13 @@ from support.recorded_pc import RecordedPc, only
 
 from gpulab import report
 from gpulab.depot import Depot
-from gpulab.depot.course import read_course
-from gpulab.depot.lockfile import LockFile
-from gpulab.depot.request import env_basis, env_inputs
-from gpulab.depot.store import Store, relative_path
 from gpulab.diagnosis.target import env_digest, new_record
+from gpulab.download.store import Store, relative_path
 from gpulab.errors import GpulabError
 from gpulab.inventory import Pc, read_pcs
+from gpulab.lock.course_packages import read_course
+from gpulab.lock.file import LockFile
+from gpulab.lock.fingerprint import env_basis, env_inputs
 from gpulab.report.model import PcReport
 from gpulab.settings import Settings
 from gpulab.stack import load_catalog

@@ -1,4 +1,4 @@
-"""Run in a lab folder whose one PC has no NVIDIA card and can be thrown away. See docs/ci.md."""
+"""Run in a lab folder whose one PC has no NVIDIA card and can be thrown away. See docs/guide/ci.md."""
 
 import pytest
 

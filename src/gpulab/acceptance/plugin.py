@@ -14,7 +14,7 @@ from gpulab.acceptance.witness import Witness, read_machine
 from gpulab.errors import GpulabError
 
 if TYPE_CHECKING:
-    from gpulab.run.lab import Lab
+    from gpulab.lab.lab import Lab
 
 _AT_ONCE = 64
 _LAB: "pytest.StashKey[Lab]" = pytest.StashKey()
@@ -41,7 +41,7 @@ def lab_of(config: pytest.Config) -> "Lab":
         # late, and would break HTTPS; threads do gevent's work here.
         with mock.patch("gevent.monkey.patch_all"):
             import pyinfra_cli  # noqa: F401
-        from gpulab.run.loading import open_lab
+        from gpulab.lab.opening import open_lab
 
         capture = config.pluginmanager.getplugin("capturemanager")
         if capture:

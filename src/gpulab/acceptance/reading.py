@@ -2,7 +2,7 @@
 
 import re
 
-from gpulab.stack.model import Frozen
+from gpulab.base.frozen import Frozen
 
 _ADMINISTRATORS = r"BA|SY|LA|DA|CO|OW|S-1-5-32-544|S-1-5-18|S-1-5-21(-\d+){3}-(500|512)|S-1-5-80(-\d+){5}"
 _WRITE_BITS = 0x500D0156

@@ -11,10 +11,10 @@ from packaging.utils import canonicalize_name, canonicalize_version
 from testinfra.host import Host
 
 from gpulab.acceptance.reading import File, Files, Machine, Ran, Runs
-from gpulab.depot.model import LockedStack
+from gpulab.lock.model import LockedStack
+from gpulab.on_pc import scripts
+from gpulab.on_pc.programs import Program, program
 from gpulab.settings import Settings
-from gpulab.transport import scripts
-from gpulab.transport.programs import Program, program
 
 _VARIABLES = ("Path", "CUDA_PATH", "CUDA_VISIBLE_DEVICES", "PYTHONHOME", "PYTHONPATH")
 _SIZE = 16

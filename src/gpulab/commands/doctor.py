@@ -8,13 +8,13 @@ import pyinfra_cli  # noqa: F401  (gevent must patch the standard library before
 from gpulab import report
 from gpulab.commands.options import INVENTORY, limit_option
 from gpulab.diagnosis.finding import Finding
-from gpulab.personal.doctor import examine_this_pc
-from gpulab.personal.lab import is_lab_folder
-from gpulab.personal.windows import this_account
+from gpulab.lab.opening import open_lab, rerun_command
+from gpulab.own_pc.doctor import examine_this_pc
+from gpulab.own_pc.lab import is_lab_folder
+from gpulab.own_pc.windows import this_account
 from gpulab.report.closing import print_closing
 from gpulab.report.model import Report
 from gpulab.run.examine import examine
-from gpulab.run.loading import open_lab, rerun_command
 from gpulab.run.outcome import report_of
 from gpulab.run.pc import Pc
 from gpulab.run.together import look_at_all

@@ -9,9 +9,9 @@ import click
 import jinja2
 from pydantic import ValidationError
 
+from gpulab.base.shipped import shipped
 from gpulab.errors import GpulabError
 from gpulab.settings import Settings
-from gpulab.shipped import shipped
 
 _LAB_SETTINGS = Path("group_data/all.py")
 _MARK = b"Written by `gpulab enroll`"

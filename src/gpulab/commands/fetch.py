@@ -5,14 +5,15 @@ from pathlib import Path
 import click
 from rich.filesize import decimal
 
+from gpulab.commands.download_bars import bars
 from gpulab.commands.options import INVENTORY, gpu_option, limit_option
 from gpulab.demands import Demand, demands
-from gpulab.depot import Depot, LockedStack
-from gpulab.depot.bars import bars
-from gpulab.depot.changes import summary
+from gpulab.depot import Depot
 from gpulab.errors import GpulabError
+from gpulab.lab.opening import open_lab
+from gpulab.lock.model import LockedStack
+from gpulab.lock.summary import summary
 from gpulab.locking import Outcome, lock_all, tell
-from gpulab.run.loading import open_lab
 
 
 @click.command("fetch")

@@ -8,12 +8,12 @@ from typing import Any
 import click
 from rich.cells import cell_len, set_cell_size
 
+from gpulab.base.sites import without_secrets
+from gpulab.base.text import count, one_line
 from gpulab.commands.options import INVENTORY
 from gpulab.inventory.groups import list_beside, no_pcs, room_groups
 from gpulab.inventory.pcs import PcList, read_list
 from gpulab.report.terminal import console_on, encodable
-from gpulab.report.text import count, one_line
-from gpulab.sources import without_secrets
 
 FORMAT_VERSION = 1
 

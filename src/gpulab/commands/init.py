@@ -5,8 +5,8 @@ from pathlib import Path
 
 import click
 
+from gpulab.base.shipped import shipped
 from gpulab.errors import GpulabError
-from gpulab.shipped import shipped
 
 _FOLDERS = ("deploys", "group_data", "inventories", "tests/acceptance")
 

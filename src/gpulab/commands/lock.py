@@ -6,9 +6,10 @@ import click
 
 from gpulab.commands.options import INVENTORY, gpu_option, limit_option
 from gpulab.demands import demands
-from gpulab.depot import Depot, LockedStack
-from gpulab.depot.changes import changes, summary
+from gpulab.depot import Depot
 from gpulab.errors import GpulabError
+from gpulab.lock.model import LockedStack
+from gpulab.lock.summary import changes, summary
 from gpulab.locking import lock_all, tell
 
 

@@ -5,8 +5,8 @@ from typing import Any
 
 import click
 
-from gpulab.personal.options import parse_data
-from gpulab.personal.windows import this_account
+from gpulab.own_pc.options import parse_data
+from gpulab.own_pc.windows import this_account
 
 
 @click.command("setup")
@@ -46,6 +46,6 @@ def command(
 
     import pyinfra_cli  # noqa: F401  (gevent must patch the standard library before requests is imported)
 
-    from gpulab.personal.setup import set_up
+    from gpulab.own_pc.setup import set_up
 
     return set_up(account, options, conda_prefix and conda_prefix.absolute(), replace=replace, dry=dry, yes=yes)

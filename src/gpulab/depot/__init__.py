@@ -1,6 +1,5 @@
-"""Locks, downloads and serves the files of a lab."""
+"""The process that locks, downloads and serves the files of a lab."""
 
 from gpulab.depot.depot import Depot
-from gpulab.depot.model import LockedStack, StoredFile
 
-__all__ = ["Depot", "LockedStack", "StoredFile"]
+__all__ = ["Depot"]

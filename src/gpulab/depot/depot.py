@@ -4,18 +4,19 @@ import threading
 from pathlib import Path
 from typing import Any, Self
 
-from gpulab.depot import controller, mirrors
-from gpulab.depot.child import Child, Event
-from gpulab.depot.digests import digest
+from gpulab.base.child_process import Child, Event
+from gpulab.base.digests import digest
+from gpulab.base.once import Once
+from gpulab.depot import firewall
 from gpulab.depot.fetches import Fetches, Transfer
-from gpulab.depot.locker import Locker
-from gpulab.depot.lockfile import LockFile
-from gpulab.depot.model import LockedEnv, LockedStack, StoredFile
-from gpulab.depot.once import Once
-from gpulab.depot.request import request_digest
-from gpulab.depot.solver.job import Job, network_settings
-from gpulab.depot.store import Store, disk_errors, identity
+from gpulab.download import mirrors
+from gpulab.download.store import Store, StoredFile, disk_errors, identity
 from gpulab.errors import GpulabError
+from gpulab.lock.file import LockFile
+from gpulab.lock.fingerprint import request_digest
+from gpulab.lock.model import LockedEnv, LockedStack
+from gpulab.lock.solver.job import Job, network_settings
+from gpulab.lock.update import Locker
 from gpulab.settings import Settings
 from gpulab.stack.model import Card, Download, Stack
 
@@ -130,7 +131,7 @@ class Depot:
 
     @staticmethod
     def firewall_command(port: int) -> str:
-        return controller.firewall_command(port)
+        return firewall.firewall_command(port)
 
     def upstream_urls(self, file: Download, settings: Settings) -> list[str]:
         """Where a PC can download the file itself. Empty for one that only the controller has."""

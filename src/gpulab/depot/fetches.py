@@ -8,11 +8,10 @@ from dataclasses import dataclass, field
 from functools import partial
 from typing import Any, NamedTuple
 
-from gpulab.depot.digests import digest
-from gpulab.depot.model import StoredFile
-from gpulab.depot.once import outcome, settle
-from gpulab.depot.solver.job import network_settings
-from gpulab.depot.store import Store, identity
+from gpulab.base.digests import digest
+from gpulab.base.once import outcome, settle
+from gpulab.download.store import Store, StoredFile, identity
+from gpulab.lock.solver.job import network_settings
 from gpulab.settings import Settings
 from gpulab.stack.model import Download
 

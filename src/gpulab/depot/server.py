@@ -16,9 +16,9 @@ if sys.platform == "win32":
 
 from aiohttp import web
 
-from gpulab.depot.lockfile import LockFile
-from gpulab.depot.store import Store, relative_path
+from gpulab.download.store import Store, relative_path
 from gpulab.errors import GpulabError
+from gpulab.lock.file import LockFile
 
 _MOST_LOOPS = 4
 

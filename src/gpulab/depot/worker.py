@@ -8,12 +8,12 @@ from typing import Any
 
 import truststore
 
-from gpulab.depot.child import Child, Parent
-from gpulab.depot.controller import keep_awake
-from gpulab.depot.download import Downloader
-from gpulab.depot.local_files import LocalFiles
-from gpulab.depot.store import Store, disk_errors, identity
-from gpulab.depot.web import Sites, Web
+from gpulab.base.child_process import Child, Parent
+from gpulab.depot.firewall import keep_awake
+from gpulab.download.downloader import Downloader
+from gpulab.download.local_files import LocalFiles
+from gpulab.download.store import Store, disk_errors, identity
+from gpulab.download.web import Sites, Web
 from gpulab.settings import Settings
 from gpulab.stack.model import Download
 
@@ -29,7 +29,7 @@ class Worker:
 
     def solve(self, job: dict[str, Any]) -> object:
         # Its own process gives the channel indexes' memory back, and a crash in it costs one env.
-        solver = Child("gpulab.depot.solver", [str(self._lab), str(self._scratch)], self._parent.send)
+        solver = Child("gpulab.lock.solver", [str(self._lab), str(self._scratch)], self._parent.send)
         self._solvers.append(solver)
         try:
             return solver.call("solve", job=job)

@@ -7,11 +7,11 @@ from collections.abc import Iterator
 from packaging.utils import canonicalize_name
 from pydantic import ValidationError
 
+from gpulab.base.frozen import Frozen
 from gpulab.diagnosis.envs import env_repair
 from gpulab.diagnosis.finding import Finding, fault, remark
 from gpulab.diagnosis.survey import Survey, is_inside
 from gpulab.diagnosis.target import Target
-from gpulab.stack.model import Frozen
 
 _MARK = "GPULAB-CHECK "
 _COMMIT_LIMIT = 1455

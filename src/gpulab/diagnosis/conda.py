@@ -4,10 +4,10 @@ import re
 from collections.abc import Iterator
 
 from gpulab.diagnosis import acl
-from gpulab.diagnosis.files import conda_config_folder, condarc_files, outdated
 from gpulab.diagnosis.finding import Finding, Step, refusal, remark, repair
 from gpulab.diagnosis.survey import CONDA_PARTS, Survey
 from gpulab.diagnosis.target import Target
+from gpulab.diagnosis.wanted_files import conda_config_folder, condarc_files, outdated
 
 CONDA_JOB = "conda"
 _SIGNS_OF_CONDA = {"conda-meta", "_conda.exe", "pkgs", "envs", "condabin", ".condarc"}

@@ -4,7 +4,6 @@ from collections.abc import Iterator
 
 from packaging.version import InvalidVersion, Version
 
-from gpulab.depot.model import LockedEnv
 from gpulab.diagnosis import acl
 from gpulab.diagnosis.conda import judge_conda
 from gpulab.diagnosis.finding import Finding, Step, remark, repair
@@ -12,6 +11,7 @@ from gpulab.diagnosis.students import env_acls
 from gpulab.diagnosis.survey import InstalledEnv, Survey
 from gpulab.diagnosis.target import Target, env_digest
 from gpulab.diagnosis.torch_faults import torch_fault
+from gpulab.lock.model import LockedEnv
 from gpulab.stack.model import Env
 
 _ONLY_A_REBUILD_CURES = {"two-openmp", "mixed-channels"}  # the culprit is a conda package

@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 from enum import StrEnum
 
+from gpulab.base.status import Status
 from gpulab.errors import GpulabError
-from gpulab.report.model import Status
 
 
 class Step(StrEnum):

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
+from gpulab.base.status import Status
 from gpulab.diagnosis.conda import judge_channels, judge_conda, judge_folders
 from gpulab.diagnosis.disk import judge_disk
 from gpulab.diagnosis.driver import judge_driver
@@ -16,7 +17,6 @@ from gpulab.diagnosis.target import Target
 from gpulab.diagnosis.toolkit import judge_toolkit
 from gpulab.diagnosis.torch_faults import judge_other_envs
 from gpulab.diagnosis.variables import judge_hidden_cards, judge_path
-from gpulab.report.model import Status
 
 
 def _judge_rights(survey: Survey, target: Target) -> Iterator[Finding]:

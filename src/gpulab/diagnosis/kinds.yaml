@@ -1,4 +1,4 @@
-# Every stable code, by subject, as [what it means, what to do]. docs/troubleshooting.md is generated from this file.
+# Every stable code, by subject, as [what it means, what to do]. docs/reference/troubleshooting.md is generated from this file.
 format_version: 1
 subjects:
   The card and its driver:
@@ -331,7 +331,7 @@ subjects:
       - Check the PC's MAC and `wake_address`.
     no-password:
       - gpulab has no password for the account, or cannot read the password file.
-      - Give it in one of the ways in [connecting.md](connecting.md).
+      - Give it in one of the ways in [connecting.md](../guide/connecting.md).
     login-rejected:
       - The password is wrong, the account is locked or disabled, or remote UAC strips a local administrator's rights.
       - Check the password and `winrm_user`, then try one PC with `--limit`. `gpulab enroll` mends remote UAC.
@@ -381,7 +381,7 @@ subjects:
       - Read them and set `accept_anaconda_terms = True`, or use `conda-forge`.
     unknown-mirror:
       - "`mirrors` holds a word that gpulab does not know, or a URL without its kind."
-      - See [offline-labs.md](offline-labs.md) for the words and the kinds.
+      - See [offline-labs.md](../guide/offline-labs.md) for the words and the kinds.
     download-failed:
       - No site gave the controller the file. The message has each site's fault.
       - Run again to resume, set other `mirrors` or a `proxy`, or put the file in `local_files`.

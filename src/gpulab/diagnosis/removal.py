@@ -6,13 +6,13 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from gpulab.diagnosis import acl
-from gpulab.diagnosis.files import conda_config_folder, kernel_folder, shortcut_path
 from gpulab.diagnosis.finding import Finding, Step, refusal
+from gpulab.diagnosis.removal_survey import Traces, conda_folders, cudnn_files
 from gpulab.diagnosis.survey import ENVIRONMENT_KEY, Record, Stored, Survey, is_inside, path_key, same_path
-from gpulab.diagnosis.traces import Traces, conda_folders, cudnn_files
 from gpulab.diagnosis.variables import split_list
+from gpulab.diagnosis.wanted_files import conda_config_folder, kernel_folder, shortcut_path
+from gpulab.on_pc.programs import program
 from gpulab.stack.model import version_key
-from gpulab.transport.programs import program
 
 EVERYTHING = "everything"
 Action = dict[str, Any]  # as on_pc/remove.ps1 takes it

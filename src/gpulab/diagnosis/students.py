@@ -4,11 +4,11 @@ import ntpath
 from collections.abc import Iterator
 
 from gpulab.diagnosis import acl
-from gpulab.diagnosis.files import jupyter_folder, outdated, student_files
 from gpulab.diagnosis.finding import Finding, Step, remark, repair
 from gpulab.diagnosis.survey import Acl, Stored, Survey, is_inside, same_path
 from gpulab.diagnosis.target import Target
 from gpulab.diagnosis.variables import split_list
+from gpulab.diagnosis.wanted_files import jupyter_folder, outdated, student_files
 
 
 def env_acls(survey: Survey, name: str) -> list[Acl]:

@@ -11,7 +11,7 @@ from typing import Annotated, Any, Literal, NamedTuple
 from packaging.utils import canonicalize_name
 from pydantic import BaseModel, ConfigDict, Field, Json, TypeAdapter, ValidationError, model_validator
 
-from gpulab.stack.model import Frozen
+from gpulab.base.frozen import Frozen
 
 ENVIRONMENT_KEY = r"SYSTEM\CurrentControlSet\Control\Session Manager\Environment"
 _VC_KEY = r"Microsoft\VisualStudio\14.0\VC\Runtimes\x64"

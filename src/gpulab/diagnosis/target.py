@@ -4,8 +4,8 @@ import hashlib
 from dataclasses import dataclass
 from typing import Any
 
-from gpulab.depot.model import LockedEnv, LockedStack
 from gpulab.diagnosis.survey import Record, path_key
+from gpulab.lock.model import LockedEnv, LockedStack
 from gpulab.settings import Settings
 from gpulab.stack import Catalog
 from gpulab.stack.model import Stack

@@ -7,10 +7,10 @@ from typing import NamedTuple
 from packaging.requirements import Requirement
 from packaging.version import InvalidVersion, Version
 
+from gpulab.base.sites import SITES
 from gpulab.diagnosis.finding import Finding, remark
 from gpulab.diagnosis.survey import InstalledEnv, Survey, path_key
 from gpulab.diagnosis.target import Target
-from gpulab.sources import SITES
 from gpulab.stack import Card, Catalog
 from gpulab.stack.versions import key
 

@@ -6,14 +6,14 @@ from typing import Any
 from pyinfra.api.exceptions import FactProcessError
 from pyinfra.api.facts import FactBase
 
+from gpulab.base.frozen import Frozen
 from gpulab.diagnosis.check import ProgramOutput
-from gpulab.diagnosis.files import activation_folders
 from gpulab.diagnosis.survey import Survey
 from gpulab.diagnosis.variables import expanded
+from gpulab.diagnosis.wanted_files import activation_folders
 from gpulab.errors import GpulabError
-from gpulab.stack.model import Frozen
-from gpulab.transport import scripts
-from gpulab.transport.programs import Program, program
+from gpulab.on_pc import scripts
+from gpulab.on_pc.programs import Program, program
 
 TORCH_VARIABLES = ("CUDA_VISIBLE_DEVICES", "CUDA_PATH", "PYTHONHOME", "PYTHONPATH")
 

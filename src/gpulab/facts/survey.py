@@ -8,7 +8,7 @@ from pyinfra.api.facts import FactBase
 
 from gpulab.diagnosis import survey
 from gpulab.errors import GpulabError
-from gpulab.transport import scripts
+from gpulab.on_pc import scripts
 
 
 class Survey(FactBase[dict[str, Any] | None]):

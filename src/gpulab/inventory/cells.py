@@ -4,8 +4,8 @@ import ipaddress
 import re
 import unicodedata
 
+from gpulab.base.text import one_line
 from gpulab.inventory.sheet import MOST_PCS, Cell, quoted
-from gpulab.report.text import one_line
 
 AS_TEXT = "format the column as Text and type the value again"
 _NOTHING = {"-", "--", "—", "–", "/", "n/a", "dhcp", "无", "暂无"}

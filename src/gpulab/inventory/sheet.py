@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
+from gpulab.base.text import one_line
 from gpulab.errors import GpulabError
-from gpulab.report.text import one_line
 
 MOST_BYTES = 2_000_000
 MOST_PCS = 5_000

@@ -4,11 +4,11 @@ from collections.abc import Sequence
 
 from pyinfra.api import operation
 
+from gpulab.base.frozen import Frozen
 from gpulab.diagnosis.finding import Finding, Step
 from gpulab.operations.step import Commands, step
 from gpulab.run.jobs import Overtaken
 from gpulab.run.pc import Pc
-from gpulab.stack.model import Frozen
 
 
 class _Cleaned(Frozen):

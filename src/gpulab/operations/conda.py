@@ -6,14 +6,14 @@ from pyinfra.api import operation
 
 from gpulab.diagnosis.acl import PROTECTED_FOLDER
 from gpulab.diagnosis.conda import CONDA_JOB, is_our_failed_install, unprotected
-from gpulab.diagnosis.files import conda_config_folder, condarc_files, outdated
 from gpulab.diagnosis.finding import Finding, Step
 from gpulab.diagnosis.survey import JobState
 from gpulab.diagnosis.target import new_record
+from gpulab.diagnosis.wanted_files import conda_config_folder, condarc_files, outdated
+from gpulab.on_pc.programs import program
 from gpulab.operations.installer import install
 from gpulab.operations.step import Commands, apply, step
 from gpulab.run.pc import Pc
-from gpulab.transport.programs import program
 
 
 @operation()

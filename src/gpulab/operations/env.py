@@ -7,17 +7,17 @@ from typing import Any
 
 from pyinfra.api import operation
 
-from gpulab.depot.model import LockedEnv, Wheel
-from gpulab.diagnosis.files import activation_folders
 from gpulab.diagnosis.finding import Finding, Step
 from gpulab.diagnosis.survey import JobState
 from gpulab.diagnosis.target import env_digest, new_record
+from gpulab.diagnosis.wanted_files import activation_folders
 from gpulab.facts.gpu import check_program, logon_variables
+from gpulab.lock.model import LockedEnv, Wheel
+from gpulab.on_pc.programs import Program, program
 from gpulab.operations.step import Commands, step
 from gpulab.run.delivery import place
 from gpulab.run.jobs import run_job
 from gpulab.run.pc import Pc
-from gpulab.transport.programs import Program, program
 
 # What the PC's own settings must not add to a locked install.
 _ISOLATED: dict[str, str | None] = {"PYTHONHOME": None, "PYTHONPATH": None, "PYTHONNOUSERSITE": "1", "PYTHONUTF8": "1"}

@@ -3,12 +3,12 @@
 from typing import Any
 
 from gpulab.diagnosis.survey import JobState
+from gpulab.on_pc.programs import program
 from gpulab.operations import path
 from gpulab.run.delivery import place
 from gpulab.run.jobs import run_job
 from gpulab.run.pc import Pc
 from gpulab.stack.model import Download
-from gpulab.transport.programs import program
 
 
 def install(pc: Pc, job: str, subject: str, label: str, file: Download, switches: str, **more: Any) -> JobState:

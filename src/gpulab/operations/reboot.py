@@ -4,6 +4,7 @@ import time
 
 from pyinfra.api import operation
 
+from gpulab.base.frozen import Frozen
 from gpulab.diagnosis.activity import logged_on
 from gpulab.diagnosis.check import exit_code_text
 from gpulab.diagnosis.driver import DRIVER_JOB
@@ -15,7 +16,6 @@ from gpulab.operations.step import Commands, step
 from gpulab.run.jobs import Overtaken, log_folder
 from gpulab.run.pc import Pc
 from gpulab.run.underway import note_underway
-from gpulab.stack.model import Frozen
 from gpulab.transport.base import TransportError
 
 _ALREADY_COMING = (1190, 1115)  # a shutdown is scheduled, or in progress

@@ -4,14 +4,14 @@ import contextlib
 import time
 from collections.abc import Iterable
 
-from gpulab.depot import mirrors
 from gpulab.diagnosis.activity import why_in_use
-from gpulab.diagnosis.files import condarc
 from gpulab.diagnosis.finding import Finding, Step, Stop, refusal
 from gpulab.diagnosis.machine import judge_machine, restores_itself, undone_earlier, unknown_sections
 from gpulab.diagnosis.removal import Removals, judge_removal
+from gpulab.diagnosis.removal_survey import Traces, questions
 from gpulab.diagnosis.survey import JobState, Ours
-from gpulab.diagnosis.traces import Traces, questions
+from gpulab.diagnosis.wanted_files import condarc
+from gpulab.download import mirrors
 from gpulab.errors import GpulabError
 from gpulab.operations import path
 from gpulab.operations.clean_up import clean_up

@@ -7,6 +7,7 @@ from pyinfra import logger
 from pyinfra.api import FunctionCommand, Host, State
 from pyinfra.context import ctx_host
 
+from gpulab.base.frozen import Frozen
 from gpulab.diagnosis.activity import runnable
 from gpulab.diagnosis.finding import Finding, Step, Stop
 from gpulab.diagnosis.survey import JobState, Record, Stored
@@ -15,7 +16,6 @@ from gpulab.errors import GpulabError
 from gpulab.run import delivery
 from gpulab.run.jobs import JobLost, Overtaken, log_folder, outcome, wait_for_other_job
 from gpulab.run.pc import Pc
-from gpulab.stack.model import Frozen
 
 # Makes the repairs. Returns its job, if it ran one.
 Act = Callable[[Pc, list[Finding]], JobState | None]

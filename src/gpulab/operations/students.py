@@ -3,10 +3,10 @@
 from pyinfra.api import operation
 
 from gpulab.diagnosis.acl import PROTECTED_FILE, PROTECTED_FOLDER
-from gpulab.diagnosis.files import jupyter_folder, outdated, student_files
 from gpulab.diagnosis.finding import Finding, Step
 from gpulab.diagnosis.students import unreadable, wanted_jupyter_path
 from gpulab.diagnosis.survey import ENVIRONMENT_KEY
+from gpulab.diagnosis.wanted_files import jupyter_folder, outdated, student_files
 from gpulab.operations.path import added_entries
 from gpulab.operations.step import Commands, ValueChange, apply, step
 from gpulab.run.pc import Pc

@@ -7,10 +7,10 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
+from gpulab.base.text import count, name_list, one_line
 from gpulab.report.model import PcReport, ReportedFinding
 from gpulab.report.summary import DEPLOY, STATUSES, cause, rerun_commands, totals
 from gpulab.report.terminal import console_on, encodable
-from gpulab.report.text import count, name_list, one_line
 
 _MOST_SINGLE_ROWS = 12  # with more PCs, those that are alike share a row
 _MOST_WORDINGS = 5  # of one code: 200 PCs that are switched off each name their own address

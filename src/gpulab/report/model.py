@@ -1,25 +1,14 @@
 """The report's format, as stored in reports/latest.json."""
 
-from typing import Annotated, Literal
+from typing import Annotated
 
 from pydantic import AfterValidator, BaseModel
 
-from gpulab.report.text import shortened
+from gpulab.base.status import Status
+from gpulab.base.text import shortened
 
 FORMAT_VERSION = 1
 
-Status = Literal[
-    "ready",
-    "needs-changes",
-    "needs-reboot",
-    "in-use",
-    "frozen",
-    "unsupported",
-    "skipped",
-    "interrupted",
-    "failed",
-    "unreachable",
-]
 _Short = Annotated[str, AfterValidator(shortened)]
 
 

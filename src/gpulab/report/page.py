@@ -9,10 +9,10 @@ import jinja2
 from markupsafe import Markup
 from rich.cells import cell_len
 
+from gpulab.base.shipped import shipped
+from gpulab.base.text import count, duration, name_list, natural_order, printable
 from gpulab.report.model import PcReport, Report
 from gpulab.report.summary import DEPLOY, by_cause, cause, rerun_commands, totals
-from gpulab.report.text import count, duration, name_list, natural_order, printable
-from gpulab.shipped import shipped
 
 _LONGEST_LOG = 8000
 _MOST_HINTS = 3

@@ -13,10 +13,10 @@ from rich.cells import cell_len, chop_cells, set_cell_size
 from rich.live import Live
 from rich.text import Text
 
-from gpulab.report.model import Status
+from gpulab.base.status import Status
+from gpulab.base.text import count, duration, one_line, printable
 from gpulab.report.summary import STATUSES, in_status_order
 from gpulab.report.terminal import LineForwarder, console_on, encodable
-from gpulab.report.text import count, duration, one_line, printable
 
 _REDRAW_SECONDS = 0.25
 _LOG_REPEAT_SECONDS = 30  # between two lines about one download or one quiet installer, and between totals

@@ -4,9 +4,9 @@ import csv
 import io
 import re
 
+from gpulab.base.text import natural_order, one_line
 from gpulab.report.model import Report
 from gpulab.report.summary import cause
-from gpulab.report.text import natural_order, one_line
 
 _HEADER = ["name", "room", "status", "code", "cause", "next step", "notes", "cards", "changed", "checked at"]
 # Also after a semicolon: where that is the list separator, Excel starts a new cell there.

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
-from gpulab.atomic import write_atomically
+from gpulab.base.atomic import write_atomically
 from gpulab.errors import GpulabError
 from gpulab.report.model import FORMAT_VERSION, PcReport, Report
 from gpulab.report.page import render_page

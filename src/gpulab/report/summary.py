@@ -6,7 +6,8 @@ from collections import Counter
 from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
-from gpulab.report.model import PcReport, ReportedFinding, Status
+from gpulab.base.status import Status
+from gpulab.report.model import PcReport, ReportedFinding
 
 DEPLOY = "pyinfra inventories/lab.py deploys/gpu_torch.py"
 _LONGEST_COMMAND = 8000  # cmd.exe takes 8,191 characters

@@ -6,9 +6,9 @@ from collections.abc import Iterator
 import gevent
 from gevent.event import Event
 
+from gpulab.base.frozen import Frozen
 from gpulab.errors import GpulabError
 from gpulab.run.pc import Pc
-from gpulab.stack.model import Frozen
 
 # A PC that was woken over the network sleeps again after two idle minutes.
 _NUDGE_SECONDS = 90.0

@@ -2,10 +2,12 @@
 
 from collections.abc import Callable
 
-from gpulab.depot import LockedStack, mirrors
 from gpulab.diagnosis.survey import Survey
 from gpulab.diagnosis.target import Target
-from gpulab.run.lab import Lab
+from gpulab.download import mirrors
+from gpulab.lab.lab import Lab
+from gpulab.lock.checks import check_settings
+from gpulab.lock.model import LockedStack
 from gpulab.settings import Settings
 from gpulab.stack import Card, Catalog, resolve
 
@@ -25,7 +27,7 @@ def cards_of(survey: Survey, settings: Settings, catalog: Catalog) -> list[Card]
 
 
 def choose(lab: Lab, cards: list[Card], settings: Settings, survey: Survey, on_solving: Callable[[], None]) -> Target:
-    mirrors.check_settings(settings, lab.folder)
+    check_settings(settings, lab.folder)
     locked = _best(lab.depot.locked(cards, settings), settings, survey)
     stack = locked.stack if locked else resolve(lab.catalog, cards, settings, survey.driver)
     if lab.may_solve and not locked:

@@ -8,10 +8,10 @@ from typing import Any
 from pyinfra.api import Host
 
 from gpulab.errors import GpulabError
-from gpulab.run.lab import Lab
-from gpulab.transport import scripts
+from gpulab.lab.connectors import PowerShellConnector
+from gpulab.lab.lab import Lab
+from gpulab.on_pc import scripts
 from gpulab.transport.base import Output, Transport, TransportError
-from gpulab.transport.connectors import PowerShellConnector
 from gpulab.transport.wake import wake
 
 RESTARTING = "restarting"  # in the report of a PC whose run ended during its reboot

@@ -4,15 +4,15 @@ from collections.abc import Sequence
 from typing import Any
 from urllib.parse import unquote, urlsplit
 
-from gpulab.depot import StoredFile
-from gpulab.depot.digests import digest
-from gpulab.depot.store import CONDA_SUFFIXES
+from gpulab.base.digests import digest
+from gpulab.base.frozen import Frozen
 from gpulab.diagnosis.acl import PROTECTED_FOLDER
 from gpulab.diagnosis.survey import ReceivedFile, path_key
+from gpulab.download.store import CONDA_SUFFIXES, StoredFile
 from gpulab.errors import GpulabError
 from gpulab.run.awake import kept_awake, nudge
 from gpulab.run.pc import Pc
-from gpulab.stack.model import Download, Frozen
+from gpulab.stack.model import Download
 
 _SLOWEST_UPLOAD = 200_000  # bytes a second
 

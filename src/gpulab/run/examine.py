@@ -7,9 +7,9 @@ from gpulab.diagnosis.finding import Finding, Step
 from gpulab.diagnosis.judge import by_weight
 from gpulab.diagnosis.machine import restores_itself, undone_earlier
 from gpulab.facts.gpu import Outputs, check_program, logon_variables, run_script
+from gpulab.on_pc.programs import program
 from gpulab.report.model import StepResult
 from gpulab.run.pc import Pc
-from gpulab.transport.programs import program
 
 GPU_CHECK = "GPU check"
 _DEMO_SUITE = ("deviceQuery", "bandwidthTest")

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 
 from gpulab.diagnosis.finding import Finding, Stop, refusal
-from gpulab.run.lab import Lab
+from gpulab.lab.lab import Lab
 from gpulab.run.pc import Pc
 
 # These would happen again on every PC with the stack.

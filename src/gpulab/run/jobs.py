@@ -5,15 +5,16 @@ import uuid
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from gpulab.base.frozen import Frozen
 from gpulab.diagnosis.activity import runnable
 from gpulab.diagnosis.check import exit_code_text
 from gpulab.diagnosis.survey import JobState
 from gpulab.errors import GpulabError
+from gpulab.on_pc import scripts
 from gpulab.run import delivery
 from gpulab.run.needs import files_for
 from gpulab.run.pc import Pc
-from gpulab.stack.model import Download, Frozen
-from gpulab.transport import scripts
+from gpulab.stack.model import Download
 
 _POLL_SECONDS = 20
 _QUIET_SECONDS = 120

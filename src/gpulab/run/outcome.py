@@ -6,11 +6,12 @@ from datetime import UTC, datetime
 
 from pyinfra import logger
 
+from gpulab.base.status import Status
 from gpulab.diagnosis.finding import Finding, Stop, remark
 from gpulab.diagnosis.judge import status_of
 from gpulab.diagnosis.versions import version_pairs
 from gpulab.errors import GpulabError
-from gpulab.report.model import PcReport, ReportedFinding, Status
+from gpulab.report.model import PcReport, ReportedFinding
 from gpulab.run.contact import RESTARTING
 from gpulab.run.pc import Pc
 from gpulab.transport.base import TransportError

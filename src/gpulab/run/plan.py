@@ -2,10 +2,10 @@
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 
+from gpulab.base.text import name_list
 from gpulab.diagnosis.activity import held_back
 from gpulab.diagnosis.envs import describe as describe_env
 from gpulab.diagnosis.finding import Finding, Step
-from gpulab.report.text import name_list
 from gpulab.run.needs import files_for
 from gpulab.run.pc import Pc
 from gpulab.stack.model import Download

@@ -12,6 +12,7 @@ from pyinfra.context import ctx_state
 from gpulab.diagnosis.activity import held_back, runnable
 from gpulab.diagnosis.finding import Finding, Step
 from gpulab.errors import GpulabError
+from gpulab.lab.lab import Lab
 from gpulab.operations.clean_up import clean_up
 from gpulab.operations.step import due_in
 from gpulab.report.model import StepResult
@@ -20,7 +21,6 @@ from gpulab.run.awake import kept_awake
 from gpulab.run.examine import examine, findings_before_check
 from gpulab.run.gate import Gate
 from gpulab.run.jobs import run_job, wait_for_other_job
-from gpulab.run.lab import Lab
 from gpulab.run.needs import files_for
 from gpulab.run.outcome import guarded
 from gpulab.run.pc import Pc

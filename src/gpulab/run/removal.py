@@ -9,8 +9,8 @@ from pyinfra.context import ctx_state
 from gpulab.diagnosis.finding import Finding, Step, remark, repair
 from gpulab.diagnosis.removal import EVERYTHING, Removals
 from gpulab.errors import GpulabError
+from gpulab.lab.lab import Lab
 from gpulab.operations.removal import look, take_out
-from gpulab.run.lab import Lab
 from gpulab.run.outcome import NOTHING_TO_REMOVE, REMOVED, guarded
 from gpulab.run.pc import Pc
 from gpulab.run.plan import blocks, refusal_lines

@@ -10,13 +10,13 @@ import gevent
 from pyinfra.api import Host, State
 
 from gpulab import report
+from gpulab.base.text import one_line, shortened
 from gpulab.diagnosis.finding import Finding
 from gpulab.errors import GpulabError
+from gpulab.lab.lab import Lab
+from gpulab.lab.opening import rerun_command
 from gpulab.report.closing import print_closing
 from gpulab.report.model import PcReport
-from gpulab.report.text import one_line, shortened
-from gpulab.run.lab import Lab
-from gpulab.run.loading import rerun_command
 from gpulab.run.outcome import interrupted, report_of, was_cleared, went_well, worth_saving
 from gpulab.run.pc import Pc
 from gpulab.run.plan import blocks

@@ -22,8 +22,8 @@ from pyinfra.context import ctx_host, ctx_state
 from pyinfra.operations import python
 
 from gpulab.errors import GpulabError
-from gpulab.run.lab import Lab
-from gpulab.run.loading import check_limit
+from gpulab.lab.lab import Lab
+from gpulab.lab.opening import check_limit
 from gpulab.run.rollout import Rollout, Work
 from gpulab.run.tuning import make_room_for
 

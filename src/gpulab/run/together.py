@@ -7,7 +7,7 @@ import gevent
 
 from gpulab.diagnosis.finding import Finding
 from gpulab.diagnosis.judge import status_of
-from gpulab.run.lab import Lab
+from gpulab.lab.lab import Lab
 from gpulab.run.outcome import guarded
 from gpulab.run.pc import Pc
 from gpulab.run.tuning import make_room_for

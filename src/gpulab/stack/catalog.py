@@ -4,8 +4,8 @@ import re
 from functools import cached_property
 from urllib.parse import unquote, urlsplit
 
+from gpulab.base.sites import split_url
 from gpulab.errors import GpulabError
-from gpulab.sources import split_url
 from gpulab.stack.builds import Build
 from gpulab.stack.cards import CardTable, label
 from gpulab.stack.model import Card, Download, Installer

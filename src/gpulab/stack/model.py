@@ -2,11 +2,7 @@
 
 from typing import Literal
 
-from pydantic import BaseModel, ConfigDict
-
-
-class Frozen(BaseModel):
-    model_config = ConfigDict(frozen=True)
+from gpulab.base.frozen import Frozen
 
 
 def version_key(version: str) -> tuple[int, ...]:
@@ -15,7 +11,7 @@ def version_key(version: str) -> tuple[int, ...]:
 
 
 class Download(Frozen):
-    """A file on a download site. See `gpulab.sources` for `source` and `path`."""
+    """A file on a download site. See `gpulab.base.sites` for `source` and `path`."""
 
     name: str
     source: str

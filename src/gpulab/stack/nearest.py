@@ -38,7 +38,7 @@ def nearest_hint(request: Request) -> str:
         if others and (stack := _attempt(alone) or _attempt(alone, *given)):
             return f"take the {card.name} out of the PC; the nearest stack without it is {_summary(stack)}"
     if all(key(card.capability) > key(request.catalog.builds[0].row.archs[0]) for card in request.cards):
-        return "upgrade gpulab, or add a torch release for this card to the lab's catalog (docs/catalog.md)"
+        return "upgrade gpulab, or add a torch release for this card to the lab's catalog (docs/reference/catalog.md)"
     return "no setting helps: torch needs a Maxwell card (GeForce GTX 750, 900 series) or a newer one"
 
 

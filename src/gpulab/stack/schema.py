@@ -1,4 +1,4 @@
-"""The rows of the catalog. docs/catalog.md says what each table is for."""
+"""The rows of the catalog. docs/reference/catalog.md says what each table is for."""
 
 import re
 from collections.abc import Callable

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from functools import cache
 from pathlib import Path
 
+from gpulab.on_pc.scripts import compact
 from gpulab.transport.base import MAX_OUTPUT_BYTES, Output, TransportError
 
 POWERSHELL = r"System32\WindowsPowerShell\v1.0\powershell.exe"  # under %SystemRoot%
@@ -16,12 +17,6 @@ RESIDENT_MARK = b"GPULAB-NEXT"  # ends the output of each script in resident.ps1
 # Base64 once more in the SOAP body makes 134 kB, inside the smallest envelope that WinRM has had by default.
 _PIECE_BYTES = 100_000
 _FILE_BYTES_PER_LINE = (_PIECE_BYTES - 1) // 4 * 3
-
-
-def compact(script: str) -> str:
-    """Without its comments and indents."""
-    lines = (line.strip() for line in script.splitlines())
-    return "\n".join(line for line in lines if not line.startswith("#"))
 
 
 @cache

@@ -16,9 +16,9 @@ from gpulab.errors import GpulabError
 from gpulab.settings import Settings
 from gpulab.transport import bootstrap
 from gpulab.transport.base import MAX_OUTPUT_BYTES, Output, TransportError
-from gpulab.transport.link import REPLY_SECONDS, Link, unexpected_status
+from gpulab.transport.encrypted_http import REPLY_SECONDS, Link, unexpected_status
+from gpulab.transport.http_socket import bad_reply, connection_lost
 from gpulab.transport.passwords import password_for
-from gpulab.transport.wire import bad_reply, connection_lost
 
 _T = TypeVar("_T")
 

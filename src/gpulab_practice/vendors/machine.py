@@ -68,7 +68,7 @@ def set_problem(drive_c: Path, card: int, code: int) -> None:
 
 
 def set_fault(drive_c: Path, name: str, value: str | None) -> None:
-    """Make a stand-in misbehave until the fault is set to None. docs/stand-ins.md lists the faults."""
+    """Make a stand-in misbehave until the fault is set to None. docs/development/stand-ins.md lists the faults."""
     if value is not None and name in _FAULTS and not re.fullmatch(_FAULTS[name], value):
         raise ValueError(f"{value!r} is none of the {name} faults {_FAULTS[name]}")
     with _editing(drive_c) as machine:

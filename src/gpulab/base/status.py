@@ -1,0 +1,16 @@
+"""How a run can end for one PC."""
+
+from typing import Literal
+
+Status = Literal[
+    "ready",
+    "needs-changes",
+    "needs-reboot",
+    "in-use",
+    "frozen",
+    "unsupported",
+    "skipped",
+    "interrupted",
+    "failed",
+    "unreachable",
+]

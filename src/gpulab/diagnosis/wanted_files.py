@@ -1,0 +1,109 @@
+"""The small files that gpulab keeps on a PC, as path -> text."""
+
+import json
+import re
+from functools import cache
+from typing import Any
+
+import jinja2
+
+from gpulab.base.shipped import shipped
+from gpulab.diagnosis.survey import Survey
+from gpulab.diagnosis.target import Target
+from gpulab.on_pc.scripts import source
+from gpulab.settings import Settings
+
+# site.py adds the user's site-packages before it reads this, so a torch in a profile would win over the env's.
+_NO_USER_SITE = (
+    "import os, site, sys; sys.path[:] = (lambda user, normal: [p for p in sys.path if not normal(p).startswith(user)])"
+    "(os.path.normcase(site.getusersitepackages()), os.path.normcase); site.ENABLE_USER_SITE = False\n"
+)
+
+
+@cache
+def _template(name: str) -> jinja2.Template:
+    text = shipped(f"templates/{name}").read_text(encoding="utf-8")
+    rules = jinja2.Environment(trim_blocks=True, keep_trailing_newline=True, undefined=jinja2.StrictUndefined)
+    return rules.from_string(text)
+
+
+def _render(name: str, /, **values: Any) -> str:
+    return _template(name).render(values).replace("\n", "\r\n")
+
+
+def _without_login(url: str | None) -> str | None:
+    """Students can read these files."""
+    return re.sub(r"(?<=://)[^/]*@", "", url) if url else None
+
+
+def activation_folders(prefix: str) -> list[str]:
+    """What `conda activate` puts at the front of PATH."""
+    below = (r"Library\mingw-w64\bin", r"Library\usr\bin", r"Library\bin", "Scripts", "bin")
+    return [prefix, *(rf"{prefix}\{folder}" for folder in below)]
+
+
+def conda_config_folder(survey: Survey) -> str:
+    return rf"{survey.folders.program_data}\conda"
+
+
+def jupyter_folder(survey: Survey) -> str:
+    """Named in JUPYTER_PATH: Jupyter's own system folder is under ProgramData, where anyone can write."""
+    return rf"{survey.folders.home}\jupyter"
+
+
+def condarc(survey: Survey, settings: Settings, channels: list[str]) -> str:
+    return _render(
+        "condarc.j2",
+        channels=[_without_login(channel) for channel in channels],
+        show_channel_urls=settings.show_channel_urls,
+        envs_folder=rf"{survey.folders.conda}\envs",
+        proxy=_without_login(settings.proxy),
+    )
+
+
+def condarc_files(survey: Survey, target: Target) -> dict[str, str]:
+    """conda merges its files' channel lists, so the one in its own folder, which names `defaults`, is replaced too."""
+    text = condarc(survey, target.settings, target.channels)
+    return {rf"{folder}\.condarc": text for folder in (conda_config_folder(survey), survey.folders.conda)}
+
+
+def kernel_folder(survey: Survey, name: str) -> str:
+    return rf"{jupyter_folder(survey)}\kernels\{name.lower()}"
+
+
+def shortcut_path(survey: Survey, name: str) -> str:
+    return rf"{survey.folders.start_menu}\{name} (GPU).cmd"
+
+
+def student_files(survey: Survey, target: Target, name: str) -> dict[str, str]:
+    prefix, env = survey.folders.env(name), target.stack.envs[name]
+    path = activation_folders(prefix)
+    tag = f"+{env.wheel_tag}" if env.wheel_tag and env.torch_source == "pip" else ""
+    constraints = [f"torch=={env.torch}{tag}", f"torchvision=={env.torchvision}{tag}", *env.constraints]
+    kernel = {
+        "argv": [rf"{prefix}\python.exe", "-m", "ipykernel_launcher", "-f", "{connection_file}"],
+        "display_name": f"{name} (GPU)",
+        "language": "python",
+        "env": {"PATH": ";".join(path).replace("$", "$$") + ";${PATH}"},
+    }
+    personal = {
+        "format_version": 1,
+        "name": name,
+        "path": path,
+        "index_url": _without_login(target.pypi_index),
+        "two_gpus": survey.system.notebook or any(card.kind == "notebook" for card in target.stack.cards),
+    }
+    if target.settings.proxy:
+        personal["proxy"] = _without_login(target.settings.proxy)
+    return {
+        rf"{prefix}\Lib\site-packages\gpulab.pth": _NO_USER_SITE,
+        rf"{prefix}\gpulab\personal_env.py": source("personal_env.py"),
+        rf"{prefix}\gpulab\personal_env.json": json.dumps(personal, indent=1),
+        rf"{prefix}\gpulab\constraints.txt": "\n".join(constraints) + "\n",
+        rf"{kernel_folder(survey, name)}\kernel.json": json.dumps(kernel, indent=1),
+        shortcut_path(survey, name): _render("student_shortcut.cmd.j2", name=name, prefix=prefix),
+    }
+
+
+def outdated(survey: Survey, files: dict[str, str]) -> dict[str, str]:
+    return {path: text for path, text in files.items() if survey.text(path) != text}

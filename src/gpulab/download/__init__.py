@@ -1,0 +1,1 @@
+"""Gets files from the download sites and their mirrors, and keeps them by their hashes."""

@@ -1,0 +1,158 @@
+"""Gets one file into the depot: from the lab's own files, else from each mirror in turn."""
+
+import shutil
+from pathlib import Path
+
+from gpulab.base.digests import file_hash
+from gpulab.download import mirrors
+from gpulab.download.index_pages import links
+from gpulab.download.local_files import BUILT_WHEELS, LocalFiles
+from gpulab.download.resume import Report, complete, length, need_room
+from gpulab.download.store import Store, StoredFile, disk_errors, identity
+from gpulab.download.web import Missing, SiteError, Web, WrongBytes, list_causes
+from gpulab.errors import GpulabError
+from gpulab.stack.model import Download
+
+# A round of all mirrors that brought at least this much is worth another.
+_WORTH_ANOTHER_ROUND = 64 * 1024
+
+
+class Downloader:
+    def __init__(self, store: Store, web: Web, local: LocalFiles) -> None:
+        self._store = store
+        self._web = web
+        self._local = local
+
+    def fetch(self, file: Download, report: Report = lambda done, size: None) -> StoredFile:
+        with disk_errors(file.name), self._store.exclusive(identity(file)):
+            if stored := self._store.find(file):
+                return stored
+            causes: dict[str, SiteError] = {}
+            stored = self._from_local(file, causes) or self._from_sites(file, causes, report) or self._doubted(file)
+            if stored is None:
+                raise _failure(file, causes)
+            for leftover in self._store.partials(file):
+                leftover.unlink()
+            for origin, cause in causes.items():
+                if isinstance(cause, WrongBytes):
+                    self._web.sites.warn(f"{file.name}: {list_causes({origin: cause}).strip()}")
+            return stored
+
+    def urls(self, file: Download) -> list[str]:
+        found, causes = [], {}
+        for place in self._places(file):
+            try:
+                found.append(self._url(file, place))
+            except SiteError as error:
+                causes[place] = error
+        if causes and not found:
+            raise _failure(file, causes)
+        return found
+
+    def _places(self, file: Download) -> list[str]:
+        path = f"{file.path.partition('/')[0]}/" if file.source == "pypi" else file.path
+        return self._web.sites.best_first(mirrors.urls(file.source, path, self._web.settings))
+
+    def _url(self, file: Download, place: str) -> str:
+        """Indexes lay their files out as they like, so a wheel is looked up on its project's page."""
+        if file.source != "pypi":
+            return place
+        for link in links(self._web, place):
+            if link.name == file.name:
+                return link.url
+        raise Missing("does not list it")
+
+    def _from_local(self, file: Download, causes: dict[str, SiteError]) -> StoredFile | None:
+        path = self._local.find(file)
+        if path is None:
+            if any(other.name == file.name for other in self._local.paths):
+                causes["local_files"] = WrongBytes("has a file of that name with other contents")
+            return None
+        copy = self._store.partial(file, "").with_suffix(".local")
+        copy.unlink(missing_ok=True)
+        need_room(copy.parent, length(path))
+        shutil.copyfile(path, copy)
+        try:
+            return self._accept(file, copy)
+        except SiteError as error:
+            causes["local_files"] = error
+            return None
+
+    def _from_sites(self, file: Download, causes: dict[str, SiteError], report: Report) -> StoredFile | None:
+        places = self._places(file)
+        while places:
+            before = sum(map(length, self._store.partials(file)))
+            for place in places:
+                try:
+                    return self._from_url(file, self._url(file, place), report)
+                except SiteError as error:
+                    causes[place] = error
+                    self._web.sites.blame(place, error)
+            if sum(map(length, self._store.partials(file))) - before < _WORTH_ANOTHER_ROUND:
+                break
+            places = [place for place in places if causes[place].retry]
+        return None
+
+    def _from_url(self, file: Download, url: str, report: Report) -> StoredFile:
+        partial = self._store.partial(file, url)
+        inherited = length(partial) > 0
+        complete(self._web, url, partial, file.size, report)
+        try:
+            return self._accept(file, partial)
+        except WrongBytes:
+            if not inherited:
+                raise
+        # The wrong part may have been the one from before, so this site gets a clean try.
+        complete(self._web, url, partial, file.size, report)
+        return self._accept(file, partial)
+
+    def _accept(self, file: Download, partial: Path) -> StoredFile:
+        if not length(partial):
+            raise WrongBytes("has an empty file")
+        sha256 = file_hash(partial)
+        if fault := self._fault(file, partial, sha256):
+            partial.unlink()
+            raise WrongBytes(fault)
+        return self._store.add(file, partial, sha256)
+
+    def _fault(self, file: Download, partial: Path, sha256: str) -> str | None:
+        if file.sha256 and sha256 != file.sha256.lower():
+            return f"has wrong bytes: SHA-256 {sha256}, not {file.sha256}"
+        if file.size not in (None, length(partial)):
+            return f"has a different file: {length(partial):,} bytes, not {file.size:,}"
+        if not file.sha256 and file.md5 and (md5 := file_hash(partial, "md5")) != file.md5.lower():
+            return f"has wrong bytes: MD5 {md5}, not {file.md5}"
+        if not file.sha256 and sha256 in self._store.arrival(file).rejected:
+            return "has the bytes that a PC refused"
+        return None
+
+    def _doubted(self, file: Download) -> StoredFile | None:
+        """No source has other bytes than a PC refused, so PCs judge the same ones again."""
+        arrival = self._store.arrival(file)
+        if file.sha256 or not arrival.sha256:
+            return None
+        stored = self._store.at(file, arrival.sha256)
+        self._store.note_arrival(file, arrival.model_copy(update={"doubted": False, "rejected": []}))
+        return stored
+
+
+def _failure(file: Download, causes: dict[str, SiteError]) -> GpulabError:
+    if file.source in ("local", "built"):
+        folder = "`local_files`" if file.source == "local" else f"`{BUILT_WHEELS}`"
+        return GpulabError(
+            f"{file.name} was locked from {folder}, and neither that folder nor the depot has it{list_causes(causes)}",
+            "put the file back, or run `gpulab lock --upgrade` to choose another",
+            code="download-failed",
+        )
+    if any(isinstance(cause, WrongBytes) for cause in causes.values()):
+        return GpulabError(
+            f"no source has the right {file.name}:{list_causes(causes)}",
+            "try other `mirrors`; if the maker has reissued an installer, put the new hash in the lab's `catalog`",
+            code="wrong-hash",
+        )
+    why = list_causes(causes) or f" no mirror carries `{file.source}` files, and `official_sites` is off"
+    return GpulabError(
+        f"cannot download {file.name}:{why}",
+        "run again to resume, set other `mirrors` or a `proxy`, or put the file in `local_files`",
+        code="download-failed",
+    )

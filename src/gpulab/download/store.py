@@ -1,0 +1,166 @@
+"""The depot folder. A file lies under its hash and gets there only once that is right, so being there is the proof."""
+
+import contextlib
+import errno
+import json
+import os
+import re
+import shutil
+from collections.abc import Iterator
+from pathlib import Path
+
+from pydantic import BaseModel
+
+from gpulab.base.atomic import replace, write_atomically
+from gpulab.base.digests import digest, file_hash
+from gpulab.base.frozen import Frozen
+from gpulab.errors import GpulabError, refuse_newer_format
+from gpulab.stack.model import Download
+
+_SHELVES = ("installers", "conda", "wheels")
+CONDA_SUFFIXES = (".conda", ".tar.bz2")
+
+
+class StoredFile(Frozen):
+    path: Path
+    relative: str  # under the depot's folder and under its URL; needs no quoting
+    name: str
+    sha256: str
+    size: int
+
+
+class Arrival(BaseModel):
+    """What came for a file whose hash nobody has vouched for yet."""
+
+    format_version: int = 1
+    sha256: str | None = None
+    doubted: bool = False
+    rejected: list[str] = []
+
+
+def identity(file: Download) -> str:
+    return digest([file.sha256.lower(), file.name] if file.sha256 else [file.source, file.path, file.md5])
+
+
+def relative_path(file: Download, sha256: str) -> str:
+    if file.name.endswith(CONDA_SUFFIXES):
+        folders = file.path.split("/")[:-1]
+        shelf, folders = "conda", folders[-2:] if file.source == "url" else folders
+    else:
+        shelf, folders = "wheels" if file.name.endswith(".whl") else "installers", []
+    parts = [shelf, sha256[:16].lower(), *folders, file.name]
+    return "/".join(re.sub(r"^\.|^$|[^A-Za-z0-9._+!-]", "_", part) for part in parts)
+
+
+class Store:
+    def __init__(self, root: Path) -> None:
+        self.root = root
+        self.state = root / ".state"
+
+    def find(self, file: Download) -> StoredFile | None:
+        """The stored copy, by a look at its size alone."""
+        sha256 = file.sha256
+        if sha256 is None:
+            arrival = self.arrival(file)
+            sha256 = None if arrival.doubted else arrival.sha256
+        return self.at(file, sha256) if sha256 else None
+
+    def at(self, file: Download, sha256: str) -> StoredFile | None:
+        relative = relative_path(file, sha256)
+        path = self.root / relative
+        try:
+            size = path.stat().st_size
+        except OSError:
+            return None
+        if not size or file.size not in (None, size):
+            return None
+        return StoredFile(path=path, relative=relative, name=file.name, sha256=sha256.lower(), size=size)
+
+    def add(self, file: Download, verified: Path, sha256: str) -> StoredFile:
+        path = self.root / relative_path(file, sha256)
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with verified.open("r+b") as content:
+            os.fsync(content.fileno())
+        replace(verified, path)
+        if file.sha256 is None:
+            self.note_arrival(file, Arrival(sha256=sha256, rejected=self.arrival(file).rejected))
+        stored = self.at(file, sha256)
+        assert stored
+        return stored
+
+    def drop_if_damaged(self, file: Download) -> bool:
+        stored = self.find(file)
+        if stored is None or file_hash(stored.path) == stored.sha256:
+            return False
+        stored.path.unlink(missing_ok=True)
+        return True
+
+    def arrival(self, file: Download) -> Arrival:
+        path = self._arrival_path(file)
+        try:
+            document = json.loads(path.read_bytes())
+            refuse_newer_format(path, document["format_version"], Arrival().format_version)
+            return Arrival.model_validate(document)
+        except (OSError, ValueError, KeyError, TypeError):
+            return Arrival()
+
+    def note_arrival(self, file: Download, arrival: Arrival) -> None:
+        write_atomically(self._arrival_path(file), json.dumps(arrival.model_dump()))
+
+    def _arrival_path(self, file: Download) -> Path:
+        # Not under .state, which a copy of the lab folder may leave out.
+        return self.root / "arrivals" / f"{identity(file)}.json"
+
+    def partial(self, file: Download, origin: str) -> Path:
+        """Where a download grows. Only a hash can show that parts from two origins fit together."""
+        folder = self.state / "partial"
+        folder.mkdir(parents=True, exist_ok=True)
+        return folder / f"{identity(file)}.{'any' if file.sha256 or file.md5 else digest(origin)}"
+
+    def partials(self, file: Download) -> list[Path]:
+        return list((self.state / "partial").glob(f"{identity(file)}.*"))
+
+    @contextlib.contextmanager
+    def exclusive(self, name: str) -> Iterator[None]:
+        """Keeps other runs out. The system frees it when its holder is killed."""
+        from filelock import FileLock
+
+        folder = self.state / "locks"
+        folder.mkdir(parents=True, exist_ok=True)
+        with FileLock(folder / name):
+            yield
+
+    def prune(self, needed: list[Download]) -> tuple[int, int]:
+        """Deletes the files and parts that are not needed. Returns how many, and their bytes."""
+        keep = {path for file in needed for path in self.partials(file)}
+        for file in needed:
+            if sha256 := file.sha256 or self.arrival(file).sha256:
+                keep.add(self.root / relative_path(file, sha256))
+        hashed = [folder for shelf in _SHELVES for folder in self.root.glob(f"{shelf}/{'[0-9a-f]' * 16}")]
+        found = [path for folder in [*hashed, self.state / "partial"] for path in folder.rglob("*") if path.is_file()]
+        unneeded = {path: path.stat().st_size for path in found if path not in keep}
+        for path in unneeded:
+            path.unlink(missing_ok=True)
+        for folder in hashed:
+            if folder.is_dir() and not any(path.is_file() for path in folder.rglob("*")):
+                shutil.rmtree(folder)
+        return len(unneeded), sum(unneeded.values())
+
+
+@contextlib.contextmanager
+def disk_errors(what: str) -> Iterator[None]:
+    """Turns the controller's disk trouble into an error for people."""
+    try:
+        yield
+    except OSError as error:
+        if error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
+            raise GpulabError(
+                f"the controller's disk has no room for {what}: {error.strerror}",
+                "free some space (`gpulab fetch --prune` may help) and run again; what was downloaded is kept",
+                code="disk-full",
+            ) from None
+        raise GpulabError(
+            f"a file on the controller cannot be used for {what}: {error}",
+            "check that you may write in the lab folder and its `depot`",
+            code="depot-unwritable",
+        ) from None

@@ -1,0 +1,122 @@
+"""gpulab.lock: JSON with one line for each file, and each solved env once."""
+
+import contextlib
+import json
+import threading
+from collections.abc import Iterator
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from pydantic import BaseModel
+
+from gpulab.base.atomic import write_atomically
+from gpulab.base.digests import stamp
+from gpulab.base.frozen import Frozen
+from gpulab.download.store import Store, disk_errors
+from gpulab.errors import GpulabError, refuse_newer_format
+from gpulab.lock.model import LockedEnv, LockedStack
+from gpulab.stack.model import Download, Stack
+
+FORMAT_VERSION = 1
+
+
+class SolvedEnv(LockedEnv):
+    inputs: str  # a digest of the chosen Python and torch and of the course's packages
+    basis: str  # a digest of the chosen Python and torch alone
+    channels: list[str]
+
+
+class Entry(Frozen):
+    id: str
+    request: str
+    stack: Stack
+    envs: dict[str, str]  # the env's name -> its key in `Lock.envs`
+
+
+class Lock(BaseModel):
+    format_version: int = FORMAT_VERSION
+    stacks: list[Entry] = []
+    envs: dict[str, SolvedEnv] = {}  # oldest first
+    trusted: dict[str, str] = {}  # `<source>/<path>` -> the SHA-256 of a file whose signature a PC has checked
+
+    def expand(self, entry: Entry) -> LockedStack:
+        envs = {name: self.envs[key] for name, key in entry.envs.items()}
+        plain = {name: LockedEnv(conda=env.conda, wheels=env.wheels) for name, env in envs.items()}
+        return LockedStack(id=entry.id, request=entry.request, stack=entry.stack, envs=plain)
+
+    @cached_property
+    def locked(self) -> list[LockedStack]:
+        return [self.expand(entry) for entry in self.stacks]
+
+    def with_hash(self, file: Download) -> Download:
+        sha256 = None if file.sha256 else self.trusted.get(f"{file.source}/{file.path}")
+        return file.model_copy(update={"sha256": sha256}) if sha256 else file
+
+    @property
+    def files(self) -> list[Download]:
+        return list(dict.fromkeys(self.with_hash(file) for locked in self.locked for file in locked.files))
+
+
+class LockFile:
+    def __init__(self, lab: Path) -> None:
+        self.path = lab / "gpulab.lock"
+        self._store = Store(lab / "depot")
+        self._cached: tuple[object, Lock] = (None, Lock())
+        self._editing = threading.Lock()
+
+    def read(self) -> Lock:
+        """The lock as it is now, not to be changed. It is parsed again only when the file has changed."""
+        now = stamp(self.path)
+        if now != self._cached[0]:
+            self._cached = (now, self._load())
+        return self._cached[1]
+
+    @contextlib.contextmanager
+    def edit(self) -> Iterator[Lock]:
+        with self._editing, disk_errors(self.path.name), self._store.exclusive("lock"):
+            lock = self._load()
+            before = _render(lock)
+            yield lock
+            used = {key for entry in lock.stacks for key in entry.envs.values()}
+            lock.envs = {key: env for key, env in lock.envs.items() if key in used}
+            if (after := _render(lock)) != before:
+                write_atomically(self.path, after)
+                self._cached = (None, Lock())
+
+    def _load(self) -> Lock:
+        try:
+            document = json.loads(self.path.read_text(encoding="utf-8-sig"))
+            refuse_newer_format(self.path.name, document["format_version"], FORMAT_VERSION)
+            lock = Lock.model_validate(document)
+            for entry in lock.stacks:
+                lock.expand(entry)
+        except FileNotFoundError:
+            return Lock()
+        except (OSError, ValueError, KeyError, TypeError) as error:
+            raise GpulabError(
+                f"{self.path} cannot be read: {type(error).__name__}: {' '.join(str(error).splitlines()[:3])}",
+                "restore it from a backup or version control, or move it away to lock afresh",
+                code="bad-lock",
+            ) from None
+        return lock
+
+
+def _render(lock: Lock) -> str:
+    document = lock.model_dump(mode="json")
+    # By request only: among the entries of one request, the older keeps its place and so its PCs.
+    document["stacks"].sort(key=lambda entry: entry["request"])
+    return _layout(document, "") + "\n"
+
+
+def _layout(value: Any, indent: str) -> str:
+    inner = indent + "  "
+    if isinstance(value, dict) and isinstance(value.get("name"), str):
+        fields = (f'"{key}": {_layout(item, inner)}' for key, item in value.items() if item is not None)
+        return "{" + ", ".join(fields) + "}"
+    if isinstance(value, dict) and value:
+        lines = [f"{inner}{json.dumps(key, ensure_ascii=False)}: {_layout(item, inner)}" for key, item in value.items()]
+        return "{\n" + ",\n".join(lines) + f"\n{indent}}}"
+    if isinstance(value, list) and value and (isinstance(value[0], dict) or len(str(value)) > 100):
+        return "[\n" + ",\n".join(inner + _layout(item, inner) for item in value) + f"\n{indent}]"
+    return json.dumps(value, ensure_ascii=False)

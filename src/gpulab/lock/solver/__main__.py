@@ -1,0 +1,35 @@
+import os
+import signal
+import sys
+from pathlib import Path
+from typing import Any
+
+import truststore
+
+from gpulab.base.child_process import Parent
+from gpulab.download.store import disk_errors
+from gpulab.lock.solver import uv
+from gpulab.lock.solver.context import Context
+from gpulab.lock.solver.env import solve_env
+from gpulab.lock.solver.job import Job
+
+
+def main() -> None:
+    parent = Parent()
+    truststore.inject_into_ssl()
+    lab, scratch = map(Path, sys.argv[1:])
+
+    def solve(job: dict[str, Any]) -> object:
+        with disk_errors("the solver's files"):
+            context = Context(Job.model_validate(job), lab, scratch, lambda text: parent.send({"warning": text}))
+            return solve_env(context).model_dump(mode="json")
+
+    def end() -> None:
+        uv.stop()
+        if sys.platform != "win32" and os.getpgrp() == os.getpid():
+            os.killpg(os.getpid(), signal.SIGKILL)  # our own group: also a build that uv has started
+
+    parent.answer({"solve": solve}, end)
+
+
+main()

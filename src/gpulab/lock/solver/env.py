@@ -1,0 +1,40 @@
+"""One env: torch's wheels first, then conda's packages, then the wheels that are still missing."""
+
+from packaging.requirements import Requirement
+
+from gpulab.errors import GpulabError
+from gpulab.lock.model import LockedEnv
+from gpulab.lock.solver.conda import CondaSolution, CondaSolver
+from gpulab.lock.solver.context import Context
+from gpulab.lock.solver.torch_wheels import TORCH_FAMILY, torch_wheels
+from gpulab.lock.solver.wheel_files import local_wheels
+from gpulab.lock.solver.wheels import WheelSolver
+
+
+def solve_env(context: Context) -> LockedEnv:
+    job = context.job
+    local = local_wheels(context)
+    torch = torch_wheels(context, local) if job.env.torch_source == "pip" else []
+    # conda should bring no version that a wheel then cannot live with, such as a setuptools too new for torch.
+    wishes = [Requirement(line) for line in [*job.course.wheels, *job.course.constraints]]
+    wishes += [requirement for _, metadata in torch for requirement in metadata.requires]
+    conda_solver, wheel_solver = CondaSolver(context), WheelSolver(context, torch, local)
+
+    conda = conda_solver.solve(wishes, [])
+    if job.course.wheels and (hopes := _older_for_wheels(conda, wheel_solver)):
+        conda = conda_solver.solve(wishes, hopes)
+    wheels = wheel_solver.solve(conda.python, conda.provides)
+    return LockedEnv(
+        conda=[package.model_copy(update={"file": context.hashed(package.file)}) for package in conda.packages],
+        wheels=[wheel.model_copy(update={"file": context.hashed(wheel.file)}) for wheel in wheels],
+    )
+
+
+def _older_for_wheels(conda: CondaSolution, wheel_solver: WheelSolver) -> list[Requirement]:
+    """Where the wheels alone would take an older version than conda did. Else they would be the ones to go back."""
+    torch = {name: version for name, version in conda.provides.items() if name in TORCH_FAMILY}
+    try:
+        alone = wheel_solver.versions(conda.python, torch)
+    except GpulabError:
+        return []  # they may need a package that only conda has
+    return [Requirement(f"{name}<={old.public}") for name, old in alone.items() if conda.provides.get(name, old) > old]

@@ -1,0 +1,23 @@
+"""What a solver is asked."""
+
+from typing import Any
+
+from gpulab.base.frozen import Frozen
+from gpulab.lock.course_packages import Course
+from gpulab.lock.model import LockedEnv
+from gpulab.settings import Settings
+from gpulab.stack.model import Env
+
+
+class Job(Frozen):
+    env: Env
+    course: Course
+    channels: list[str]
+    settings: dict[str, Any]
+    write: bool
+    prefer: LockedEnv | None  # versions to keep where they still fit
+
+
+def network_settings(settings: Settings) -> dict[str, Any]:
+    """The settings that say where files come from."""
+    return settings.model_dump(include={"mirrors", "official_sites", "proxy", "local_files"})

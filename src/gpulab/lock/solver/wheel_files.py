@@ -1,0 +1,139 @@
+"""Reads what a wheel says about itself, from a file or from a site without downloading it."""
+
+import email
+import io
+import re
+import zipfile
+from pathlib import Path
+from typing import IO, NamedTuple
+
+from packaging.requirements import Requirement
+from packaging.tags import Tag, parse_tag
+from packaging.utils import canonicalize_name
+from packaging.version import Version
+
+from gpulab.download.resume import span
+from gpulab.download.web import Interrupted, SiteError, Web, chunks
+from gpulab.lock.solver.context import Context
+
+NOT_A_WHEEL = (zipfile.BadZipFile, KeyError, ValueError, TypeError, EOFError)
+
+
+class Metadata(NamedTuple):
+    name: str
+    version: str
+    tags: frozenset[Tag]
+    text: str  # of METADATA
+    cuda: str | None = None  # for torch, what it was built with
+
+    @property
+    def requires(self) -> list[Requirement]:
+        return [Requirement(line) for line in email.message_from_string(self.text).get_all("Requires-Dist", [])]
+
+    @property
+    def file_name(self) -> str:
+        """Browsers and people rename files, but pip goes by the name."""
+        parts = (
+            ".".join(sorted({getattr(tag, key) for tag in self.tags})) for key in ("interpreter", "abi", "platform")
+        )
+        return f"{self.name.replace('-', '_')}-{Version(self.version)}-{'-'.join(parts)}.whl"
+
+
+def read_metadata(wheel: Path | IO[bytes]) -> Metadata:
+    with zipfile.ZipFile(wheel) as archive:
+        names = archive.namelist()
+        folder = next((name[:-9] for name in names if re.fullmatch(r"[^/]+\.dist-info/METADATA", name)), "")
+        text = archive.read(f"{folder}/METADATA").decode("utf-8", "replace")
+        tags = email.message_from_bytes(archive.read(f"{folder}/WHEEL")).get_all("Tag", [])
+        built_with = archive.read("torch/version.py").decode() if "torch/version.py" in names else ""
+    fields = email.message_from_string(text)
+    cuda = re.search(r"""^cuda\b[^=\n]*= *["'](\d+\.\d+)""", built_with, re.MULTILINE)
+    return Metadata(
+        name=canonicalize_name(fields["Name"] or "", validate=True),
+        version=str(Version(fields["Version"] or "")),
+        tags=frozenset(tag for line in tags for tag in parse_tag(line.strip())),
+        text=text,
+        cuda=cuda[1] if cuda else None,
+    )
+
+
+def local_wheels(context: Context) -> dict[Path, Metadata]:
+    """The lab's wheels that the env's Python can install, those that suit it best first."""
+    found = {}
+    for path in context.local.paths:
+        if path.suffix.lower() == ".whl":
+            try:
+                found[path] = read_metadata(path)
+            except NOT_A_WHEEL:
+                context.web.sites.warn(f"local_files: {path.name} is not a whole wheel and is left out")
+    ranks = {path: rank for path, metadata in found.items() if (rank := context.rank(metadata.tags)) is not None}
+    return {path: found[path] for path in sorted(ranks, key=ranks.__getitem__)}
+
+
+def write_stub(folder: Path, name: str, version: str, text: str | None = None) -> Path:
+    """A wheel with nothing but metadata, which is all that uv needs to know of a package that is already chosen."""
+    stem = f"{name.replace('-', '_')}-{version}"
+    path = folder / f"{stem}-py3-none-any.whl"
+    folder.mkdir(exist_ok=True)
+    with zipfile.ZipFile(path, "w") as archive:
+        archive.writestr(
+            f"{stem}.dist-info/METADATA", text or f"Metadata-Version: 2.1\nName: {name}\nVersion: {version}\n"
+        )
+        archive.writestr(f"{stem}.dist-info/WHEEL", "Wheel-Version: 1.0\nRoot-Is-Purelib: true\nTag: py3-none-any\n")
+        archive.writestr(f"{stem}.dist-info/RECORD", "")
+    return path
+
+
+class NoRanges(SiteError):
+    pass
+
+
+class RemoteFile(io.RawIOBase):
+    """A file on a site, read by range requests."""
+
+    def __init__(self, web: Web, url: str) -> None:
+        self._web, self._url = web, url
+        self._position = self.size = 0
+        self._get(0, 1)
+
+    def readable(self) -> bool:
+        return True
+
+    def seekable(self) -> bool:
+        return True
+
+    def seek(self, offset: int, whence: int = io.SEEK_SET) -> int:
+        self._position = max(offset + (0, self._position, self.size)[whence], 0)
+        return self._position
+
+    def read(self, size: int = -1) -> bytes:
+        end = self.size if size < 0 else min(self._position + size, self.size)
+        data = b""
+        while self._position < end:
+            part = self._get(self._position, end)
+            data += part
+            self._position += len(part)
+        return data
+
+    def _get(self, start: int, end: int) -> bytes:
+        """At least one byte from `start`."""
+
+        def attempt() -> bytes:
+            data = b""
+            headers = {"Range": f"bytes={start}-{end - 1}", "Accept-Encoding": "identity"}
+            try:
+                with self._web.get(self._url, headers) as response:
+                    position, total = span(response)
+                    if response.status_code != 206 or position != start or total is None:
+                        raise NoRanges("ignores ranges")
+                    self.size = total
+                    for chunk in chunks(response):
+                        data += chunk
+            except Interrupted:
+                if not data:
+                    raise
+            if not data:
+                raise Interrupted("cuts the connection")
+            return data[: end - start]
+
+        return self._web.retrying(self._url, attempt)

@@ -1,0 +1,98 @@
+"""Joins the files of on_pc/ into one script, and reads its result. Arguments travel as data, never as script text."""
+
+import base64
+import json
+from collections.abc import Mapping
+from functools import cache
+from pathlib import Path
+from typing import Any, TypeVar
+
+from pydantic import BaseModel, ValidationError
+
+from gpulab.errors import GpulabError
+
+_ON_PC = Path(__file__).parent
+_MARK = "GPULAB-RESULT "
+_LIBRARIES = {
+    "apply": ("writing",),
+    "clean_up": ("writing",),
+    "job_control": ("writing",),
+    "protect": ("writing",),
+    "stay_awake": ("writing",),
+    "reach": ("download",),
+}
+_REPLY = f"""
+try {{ $reply = @{{ result = @(& $main)[-1] }} }}
+catch {{ $cause = $_.Exception.GetBaseException(); $reply = @{{ error = $cause.Message; number = $cause.HResult }} }}
+'{_MARK}' + [Convert]::ToBase64String($utf8.GetBytes((ConvertTo-Text $reply)))
+"""
+_DISK_FULL = {0x80070070, 0x80070027}
+_LOCKED = {0x80070020, 0x80070021, 0x80070005}
+
+Model = TypeVar("Model", bound=BaseModel)
+
+
+def compact(script: str) -> str:
+    """Without its comments and indents."""
+    lines = (line.strip() for line in script.splitlines())
+    return "\n".join(line for line in lines if not line.startswith("#"))
+
+
+@cache
+def source(file_name: str) -> str:
+    text = (_ON_PC / file_name).read_text(encoding="ascii")
+    return compact(text) + "\n" if file_name.endswith(".ps1") else text
+
+
+def script(name: str, arguments: Mapping[str, Any]) -> str:
+    """on_pc/NAME.ps1, ready to run."""
+    return _join(arguments, _LIBRARIES.get(name, ()), f"$main = {{\n{source(f'{name}.ps1')}}}", _REPLY)
+
+
+def job_script(name: str | None, arguments: Mapping[str, Any]) -> str:
+    """on_pc/NAME.ps1 inside the frame of a long job. Without a name the job only brings its files."""
+    work = source(f"{name}.ps1") if name else ""
+    return _join(arguments, ("writing", "download"), f"$work = {{\n{work}}}\n$main = {{\n{source('job.ps1')}}}", _REPLY)
+
+
+def _join(arguments: Mapping[str, Any], libraries: tuple[str, ...], *parts: str) -> str:
+    data = base64.b64encode(json.dumps(arguments).encode("ascii")).decode("ascii")
+    header = (
+        f"$in = ConvertFrom-Json -InputObject ([Text.Encoding]::ASCII.GetString([Convert]::FromBase64String('{data}')))"
+    )
+    return "\n".join([header, *(source(f"{name}.ps1") for name in ("common", *libraries)), *parts])
+
+
+def has_result(stdout: str) -> bool:
+    return _MARK in stdout
+
+
+def result(model: type[Model], stdout: str, stderr: str = "") -> Model:
+    """The result that a script printed."""
+    lines = [line for line in stdout.splitlines() if line.startswith(_MARK)]
+    try:
+        reply = json.loads(base64.b64decode(lines[-1][len(_MARK) :]))
+        if "error" in reply:
+            raise script_error(str(reply["error"]), int(reply.get("number") or 0))
+        return model.model_validate(reply["result"])
+    except ValidationError as error:
+        said = "no usable " + ".".join(str(key) for key in error.errors()[0]["loc"])
+    except (IndexError, KeyError, TypeError, ValueError, AttributeError, RecursionError, OverflowError):
+        said = " ".join((stderr or stdout).split())[:300] or "nothing"
+    raise GpulabError(
+        f"PowerShell on the PC gave no result; it said: {said}",
+        "check that Windows PowerShell starts there, and that no policy or virus scanner restricts it",
+        code="bad-reply",
+    )
+
+
+def script_error(message: str, number: int) -> GpulabError:
+    """Goes by the error's number, since its text is in the PC's language."""
+    message = " ".join(message.split())[:500]
+    if number & 0xFFFFFFFF in _DISK_FULL:
+        hint = "free some space, or move `work_dir` or `conda_prefix` to another drive, and run again"
+        return GpulabError(f"the PC's disk filled up: {message}", hint, code="low-disk")
+    if number & 0xFFFFFFFF in _LOCKED:
+        hint = "close the program that uses it, or exclude the folder from the virus scanner, and run again"
+        return GpulabError(f"a file on the PC is locked: {message}", hint, code="file-locked")
+    return GpulabError(f"a step failed on the PC: {message}", "mend that, and run again", code="script-failed")

@@ -1,0 +1,154 @@
+"""Reads the shipped catalog and a lab's own rows."""
+
+import difflib
+import json
+from collections.abc import Iterator
+from functools import lru_cache
+from pathlib import Path
+from typing import Any
+
+import yaml
+from pydantic import ValidationError
+
+from gpulab.errors import GpulabError, refuse_newer_format
+from gpulab.stack.catalog import Catalog
+from gpulab.stack.schema import FORMAT_VERSION, Tables
+from gpulab.stack.versions import key, series
+
+_SHIPPED = Path(__file__).parent / "data"
+_HINT = "correct the file; docs/reference/catalog.md shows each kind of row"
+_NULLS = ("", "~", "null")
+
+
+def load_catalog(lab: Path | None = None) -> Catalog:
+    """The shipped catalog, with the rows of `<lab>/catalog/*.yaml` over it in the order of the files' names."""
+    own = sorted((lab / "catalog").absolute().glob("*.y*ml")) if lab else []
+    # Editors and macOS leave hidden files beside the real ones.
+    return _load(tuple((path, _read(path)) for path in own if not path.name.startswith(".")))
+
+
+@lru_cache(maxsize=16)
+def _load(own: tuple[tuple[Path, bytes], ...]) -> Catalog:
+    rows: dict[str, dict[str, Any]] = {table: {} for table in Tables.model_fields}
+    origins: dict[tuple[str, str], Path] = {}
+    for path, document in [*_shipped(), *((path, _parse(path, content)) for path, content in own)]:
+        default_source = {"source": document.get("source", path.name)}
+        for table, name, row in _rows(path, document):
+            # A changed row moves to the end, so that it wins where two rows name one card.
+            rows[table][name] = _over(rows[table].pop(name, {}), default_source | row)
+            origins[table, name] = path
+
+    def refuse(table: str, name: str, problem: str) -> GpulabError:
+        return _bad(origins[table, name], f"row `{name}` of `{table}`: {problem}")
+
+    try:
+        tables = Tables.model_validate(rows)
+    except ValidationError as error:
+        first = error.errors()[0]
+        table, name, *field = (str(part) for part in first["loc"])
+        where = "its name" if field == ["[key]"] else f"`{'.'.join(field)}`"
+        problem = "no such field" if first["type"] == "extra_forbidden" else first["msg"].removeprefix("Value error, ")
+        raise refuse(table, name, f"{where}: {problem}") from None
+    for fault in _faults(tables):
+        raise refuse(*fault)
+    return Catalog(tables)
+
+
+def _over(old: dict[str, Any], new: dict[str, Any]) -> dict[str, Any]:
+    """A row with some fields replaced. Checksums describe one file, so a new SHA-256 drops the others."""
+    if not old and not any(value in _NULLS for value in new.values()):
+        return new
+    if "sha256" in new:
+        old = {field: value for field, value in old.items() if field not in ("md5", "size")}
+    return {field: value for field, value in (old | new).items() if value not in _NULLS}
+
+
+@lru_cache(maxsize=1)
+def _shipped() -> list[tuple[Path, dict[str, Any]]]:
+    # The generated table is most of the catalog, and as JSON it loads many times faster.
+    cards = _SHIPPED / "cards.json"
+    written = [(path, _parse(path, _read(path))) for path in sorted(_SHIPPED.glob("*.yaml"))]
+    return [(cards, json.loads(_read(cards))), *written]
+
+
+def _read(path: Path) -> bytes:
+    try:
+        return path.read_bytes()
+    except OSError as error:
+        raise _bad(path, f"cannot be read: {error.strerror}") from None
+
+
+def _parse(path: Path, content: bytes) -> dict[str, Any]:
+    try:
+        root = yaml.compose(content, getattr(yaml, "CBaseLoader", yaml.BaseLoader))
+        document = _as_text(root) if isinstance(root, yaml.MappingNode) else {}
+    except RecursionError:
+        raise _bad(path, "has an anchor that holds itself") from None
+    except yaml.reader.ReaderError:
+        raise _bad(path, "is not UTF-8 text", "save the file as UTF-8") from None
+    except yaml.YAMLError as error:
+        raise _bad(
+            path, "is not valid YAML: " + " ".join(str(error).replace('in "<byte string>",', "at").split())
+        ) from None
+    version = document.get("format_version")
+    if not (isinstance(version, str) and version.isdecimal()):
+        raise _bad(path, "has no `format_version`", f"start the file with `format_version: {FORMAT_VERSION}`")
+    refuse_newer_format(path, int(version), FORMAT_VERSION)
+    return dict(document)
+
+
+def _as_text(node: yaml.Node) -> Any:
+    """A node with every value as text, so that an unquoted 3.10 stays 3.10. Refuses a name that is given twice."""
+    if isinstance(node, yaml.ScalarNode):
+        return node.value
+    if isinstance(node, yaml.SequenceNode):
+        return [_as_text(item) for item in node.value]
+    mapping = {}
+    for name, value in node.value:
+        if not isinstance(name, yaml.ScalarNode) or name.value in mapping:
+            raise yaml.YAMLError(f"line {name.start_mark.line + 1} repeats a name, or has none")
+        mapping[name.value] = _as_text(value)
+    return mapping
+
+
+def _rows(path: Path, document: dict[str, Any]) -> Iterator[tuple[str, str, dict[str, Any]]]:
+    for table, rows in document.items():
+        if table in ("format_version", "source", "anchors") or rows in _NULLS:
+            continue
+        if table not in Tables.model_fields:
+            close = difflib.get_close_matches(table, Tables.model_fields, 1)
+            raise _bad(path, f"there is no table `{table}`", f"did you mean `{close[0]}`?" if close else _HINT)
+        if not isinstance(rows, dict):
+            raise _bad(path, f"`{table}` must hold rows by name, as `name: {{field: value}}`")
+        for name, row in rows.items():
+            if not isinstance(row, dict):
+                raise _bad(path, f"row `{name}` of `{table}` must hold fields, as `{{field: value}}`")
+            yield table, name, row
+
+
+def _faults(tables: Tables) -> Iterator[tuple[str, str, str]]:
+    """What the schema cannot see: rows that name missing rows, and files that nothing vouches for."""
+    for name, card in tables.cards.items():
+        if card.chip not in tables.chips:
+            yield "cards", name, f"`chips` has no row `{card.chip}`"
+    for name, chip in tables.chips.items():
+        if chip.capability not in tables.capabilities:
+            yield "chips", name, f"`capabilities` has no row `{chip.capability}`"
+    for name in tables.toolkits:
+        if series(name) not in tables.cuda:
+            yield "toolkits", name, f"`cuda` has no row `{series(name)}`"
+    for name, release in tables.torch.items():
+        if not (3,) < key(release.python[0]) <= key(release.python[1]) < (4,):
+            yield "torch", name, "`python`: give the oldest and the newest version, such as [3.10, 3.14]"
+        for cuda in release.builds.keys() - tables.cuda.keys():
+            yield "torch", name, f"`cuda` has no row `{cuda}`"
+    if (torch := tables.recommended["default"].torch) not in tables.torch:
+        yield "recommended", "default", f"`torch` has no row `{torch}`"
+    for table in ("drivers", "toolkits", "cudnn", "miniconda", "miniforge", "vc_runtime"):
+        for name, row in getattr(tables, table).items():
+            if not (row.sha256 or row.signer):
+                yield table, name, "give its `sha256`, or for a signed program its `signer`"
+
+
+def _bad(path: Path, problem: str, hint: str = _HINT) -> GpulabError:
+    return GpulabError(f"{path}: {problem}", hint, code="bad-catalog")
