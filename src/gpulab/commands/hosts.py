@@ -21,12 +21,13 @@ FORMAT_VERSION = 1
 @click.command("hosts")
 @click.argument("file", type=click.Path(path_type=Path), default=INVENTORY)
 @click.option("--json", "as_json", is_flag=True, help="Print JSON.")
-def command(file: Path, as_json: bool) -> None:
+@click.option("--encoding", metavar="NAME", help="The CSV file's encoding, such as gbk, if its text comes out wrong.")
+def command(file: Path, as_json: bool, encoding: str | None) -> None:
     """Show what gpulab reads in a PC list.
 
     FILE is a CSV or .xlsx file, or the inventory file beside one; by default inventories/lab.py.
     """
-    path, listed = list_beside(file) if file.suffix == ".py" else (file, read_list(file))
+    path, listed = list_beside(file, encoding) if file.suffix == ".py" else (file, read_list(file, encoding))
     if not listed.pcs:
         raise no_pcs(path)
     for warning in listed.warnings:

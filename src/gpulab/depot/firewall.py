@@ -1,34 +1,10 @@
-"""What depends on the controller's operating system: its sleep and its firewall."""
+"""How to open the depot's port in the controller's firewall."""
 
-import contextlib
 import os
 import shlex
 import shutil
-import subprocess
 import sys
 from pathlib import Path
-
-_ES_CONTINUOUS, _ES_SYSTEM_REQUIRED = 0x80000000, 0x00000001
-
-
-def keep_awake() -> object:
-    """Holds off sleep, as far as the system allows, while the calling thread lives and keeps the result."""
-    if sys.platform == "win32":
-        import ctypes
-
-        return ctypes.windll.kernel32.SetThreadExecutionState(ctypes.c_uint(_ES_CONTINUOUS | _ES_SYSTEM_REQUIRED))
-    if sys.platform == "darwin":
-        return _start(["caffeinate", "-i", "-w", str(os.getpid())])
-    if Path("/run/systemd/system").is_dir():
-        # `cat` ends when our end of its input closes, however we end.
-        return _start(["systemd-inhibit", "--what=sleep", "--who=gpulab", "--why=Serving files to the lab", "cat"])
-    return None
-
-
-def _start(command: list[str]) -> object:
-    with contextlib.suppress(OSError):
-        return subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
-    return None
 
 
 def firewall_command(port: int, platform: str = sys.platform) -> str:

@@ -7,9 +7,9 @@ from pathlib import Path
 from typing import Any
 
 import truststore
+import wakepy
 
 from gpulab.base.child_process import Child, Parent
-from gpulab.depot.firewall import keep_awake
 from gpulab.download.downloader import Downloader
 from gpulab.download.local_files import LocalFiles
 from gpulab.download.store import Store, disk_errors, identity
@@ -82,10 +82,10 @@ class Worker:
 def main() -> None:
     parent = Parent()
     truststore.inject_into_ssl()
-    _awake = keep_awake()
     worker = Worker(Path(sys.argv[1]), parent)
     methods = (worker.solve, worker.fetch, worker.urls, worker.drop_if_damaged, worker.reject, worker.serve)
-    parent.answer({method.__name__: method for method in methods}, worker.close)
+    with wakepy.keep.running(on_fail="pass"):
+        parent.answer({method.__name__: method for method in methods}, worker.close)
 
 
 if __name__ == "__main__":

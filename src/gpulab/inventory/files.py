@@ -2,27 +2,19 @@
 
 import csv
 import io
-import re
 from collections.abc import Iterator
-from contextlib import suppress
 from itertools import islice
 from pathlib import Path
 
-import charset_normalizer
-
+from gpulab.base.decoding import decode
 from gpulab.inventory.columns import HEADER_WITHIN, header_score
 from gpulab.inventory.sheet import MOST_BYTES, MOST_ROWS, Cell, Row, Sheet, list_error, too_large
 
 _DELIMITERS = ",;\t|，；"
-_WIDE_ENCODINGS = ["utf_16", "utf_16_le", "utf_16_be", "utf_32"]
-# A GBK character is two high bytes; in Windows-1252 these come singly, or inside a word as in Größe.
-_CHINESE = re.compile(rb"(?<![a-z])[\x81-\xfe]{2}(?![a-z])|[\x81-\xfe]{4}")
-# Common in Western text, longer than two bytes, or part of a word.
-_REAL_UTF8 = re.compile(r"[\xa0°À-ÿ\u0800-\U0010ffff]|[^\W\d_]{2}[^\W\0-\x7f]|[^\W\0-\x7f][^\W\d_]{2}")
 _SAVE_AGAIN = "save it as .xlsx or as CSV UTF-8, without a password"
 
 
-def read_sheets(path: Path) -> list[Sheet]:
+def read_sheets(path: Path, encoding: str | None = None) -> list[Sheet]:
     try:
         with path.open("rb") as file:
             content = file.read(MOST_BYTES + 1)
@@ -39,25 +31,16 @@ def read_sheets(path: Path) -> list[Sheet]:
         return read_workbook(str(path), content)
     if content.startswith(b"\xd0\xcf\x11\xe0"):
         raise list_error(f"{path} is an old .xls workbook, or has a password", _SAVE_AGAIN)
-    text = _decode(content)
+    try:
+        text = content.decode(encoding) if encoding else decode(content)
+    except LookupError:
+        raise list_error(f"`{encoding}` is not an encoding", "give a name such as utf-8, gbk, big5 or cp1252") from None
+    except UnicodeError:
+        text = None
     if text is None or "\0" in text:
-        raise list_error(f"{path} is not text in UTF-8, UTF-16, GBK or Windows-1252", _SAVE_AGAIN)
+        hint = f"{_SAVE_AGAIN}, or name its encoding with `--encoding`, and with `encoding=` in the inventory file"
+        raise list_error(f"{path} is not text in {encoding or 'UTF-8, UTF-16, GBK or Windows-1252'}", hint)
     return [_read_text(str(path), text)]
-
-
-def _decode(content: bytes) -> str | None:
-    if b"\0" in content:
-        best = charset_normalizer.from_bytes(content, cp_isolation=_WIDE_ENCODINGS, threshold=10).best()
-        return None if best is None else str(best)
-    # Here a detector has too little to go on: the only Chinese in a list is often one room's name.
-    with suppress(UnicodeDecodeError):
-        # A few characters, such as 楼 and 一, have GBK bytes that are also UTF-8, for a stray sign or letter.
-        if not _REAL_UTF8.search(content.decode("utf-8")):
-            return content.decode("gb2312")
-    for encoding in ("utf-8", "gb18030" if _CHINESE.search(content) else "cp1252"):
-        with suppress(UnicodeDecodeError):
-            return content.decode(encoding)
-    return None
 
 
 def _read_text(name: str, text: str) -> Sheet:

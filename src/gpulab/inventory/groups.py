@@ -14,10 +14,10 @@ from gpulab.settings import CARD_GROUP_PREFIXES
 _RESERVED = {"all", "self", "names_data", "override_data"}
 
 
-def pyinfra_groups(inventory_file: str | Path) -> dict[str, list[Any]]:
+def pyinfra_groups(inventory_file: str | Path, *, encoding: str | None = None) -> dict[str, list[Any]]:
     """The variables of an inventory file: `all`, and a group for each room. A bad list ends the program."""
     try:
-        _, listed = list_beside(Path(inventory_file))
+        _, listed = list_beside(Path(inventory_file), encoding)
     except GpulabError as error:
         # pyinfra would print a traceback for any other exception.
         print(error.render(), file=sys.stderr)
@@ -37,10 +37,10 @@ def pyinfra_groups(inventory_file: str | Path) -> dict[str, list[Any]]:
     return groups
 
 
-def list_beside(inventory_file: Path) -> tuple[Path, PcList]:
+def list_beside(inventory_file: Path, encoding: str | None = None) -> tuple[Path, PcList]:
     """The one list with PCs in it that is named after the inventory file."""
     paths = [inventory_file.with_suffix(suffix) for suffix in (".csv", ".xlsx")]
-    lists = [(path, listed) for path in paths if path.exists() and (listed := read_list(path)).pcs]
+    lists = [(path, listed) for path in paths if path.exists() and (listed := read_list(path, encoding)).pcs]
     if len(lists) > 1:
         raise list_error(f"both {paths[0]} and {paths[1]} list PCs", "keep one, and delete or rename the other")
     if not lists:

@@ -34,14 +34,14 @@ class PcList:
     warnings: list[str] = field(default_factory=list)
 
 
-def read_pcs(path: Path | str) -> list[Pc]:
+def read_pcs(path: Path | str, *, encoding: str | None = None) -> list[Pc]:
     """The PCs in a CSV or .xlsx file, in its order. Raises GpulabError with the row and column of a mistake."""
-    return read_list(Path(path)).pcs
+    return read_list(Path(path), encoding).pcs
 
 
-def read_list(path: Path) -> PcList:
+def read_list(path: Path, encoding: str | None = None) -> PcList:
     result = PcList()
-    sheets = [(sheet, find_columns(sheet)) for sheet in read_sheets(path) if sheet.rows]
+    sheets = [(sheet, find_columns(sheet)) for sheet in read_sheets(path, encoding) if sheet.rows]
     if sheets and not any(columns for _, columns in sheets):
         raise list_error(
             f"{path} has no header row with a `name` or `address` column",

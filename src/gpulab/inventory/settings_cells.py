@@ -8,18 +8,11 @@ from pydantic import ValidationError
 
 from gpulab.inventory.cells import AS_TEXT, BadCell, narrow, text_of
 from gpulab.inventory.sheet import Cell, quoted
-from gpulab.settings import Settings
+from gpulab.settings import Settings, with_trait
 
 _YES_OR_NO = dict.fromkeys(["yes", "y", "true", "on", "1", "是", "有", "√", "✓"], True)
 _YES_OR_NO |= dict.fromkeys(["no", "n", "false", "off", "0", "否"], False)
-_VERSIONS = {"torch", "python", "torch_cuda", "driver", "compute_capability", "cuda_toolkit", "cudnn"}
-# What is left when a spreadsheet drops the last zero of a version that exists.
-_LOST_A_ZERO = {"python": r"3\.[12]", "torch": r"[12]\.1", "cudnn": r"9\.[12]", "driver": r"[0-9]{3}\.[0-9]"}
 _BETWEEN_ITEMS = r"[\s,;，；、]+"
-_BETWEEN_ACCOUNTS = r"[\n,;，；、]+"
-# Not inside `numpy >= 1.26, <2`, `ray[data,train]` or conda's `numpy 1.26`.
-_BETWEEN_PACKAGES = r"[\n;，；、]+|(?<![<>=~, ])[, ]+(?=[A-Za-z])(?![^\[]*\])"
-_SEPARATORS = {"idle_accounts": _BETWEEN_ACCOUNTS, "packages": _BETWEEN_PACKAGES, "conda_packages": _BETWEEN_PACKAGES}
 _LONGEST = 4000
 
 
@@ -34,14 +27,14 @@ def setting_value(name: str, cell: Cell) -> Any:
             settings.env(env)
     except ValidationError as error:
         reason = error.errors()[0]["msg"].removeprefix("Value error, ")
-        what = quoted(text) if name in _VERSIONS else "this"
+        what = quoted(text) if name in with_trait("version") else "this"
         raise BadCell(f"{what} is not a value for `{name}`", reason[0].lower() + reason[1:]) from None
     return getattr(settings, name)
 
 
 def _convert(name: str, cell: Cell, text: str) -> object:
     annotation = Settings.model_fields[name].annotation
-    if name in _VERSIONS:
+    if name in with_trait("version"):
         return _version(name, cell, narrow(text).lower())
     if annotation in (bool, bool | None):
         if (word := narrow(text).lower()) not in _YES_OR_NO:
@@ -50,7 +43,8 @@ def _convert(name: str, cell: Cell, text: str) -> object:
     if get_origin(annotation) in (list, dict):
         if text.startswith(("[", "{")):
             return _literal(name, text)
-        items = [item for part in re.split(_SEPARATORS.get(name, _BETWEEN_ITEMS), text) if (item := part.strip(" ,"))]
+        separator = with_trait("separator").get(name, _BETWEEN_ITEMS)
+        items = [item for part in re.split(separator, text) if (item := part.strip(" ,"))]
         return {item: {} for item in items} if name == "envs" else items
     if name == "winrm_password_env" and not re.fullmatch("[A-Za-z_][A-Za-z0-9_]*", text):
         raise BadCell("this is not the name of an environment variable", "give the variable's name, not the password")
@@ -66,7 +60,7 @@ def _version(name: str, cell: Cell, text: str) -> str:
             f"the spreadsheet has turned the `{name}` version into the number or date {quoted(text)}",
             f"{AS_TEXT}, or put a `v` before it, as in `v3.10`",
         )
-    if cell.text == text and re.fullmatch(_LOST_A_ZERO.get(name, ""), text):
+    if cell.text == text and re.fullmatch(with_trait("lost_zero").get(name, ""), text):
         raise BadCell(
             f"`{name}` {text} may be {text}0 that a spreadsheet has turned into a number",
             f"write `v{text}0`" + (f" or `v{text}`" if name in ("torch", "cudnn") else "") + ", which stays text",

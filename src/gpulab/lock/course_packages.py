@@ -1,6 +1,5 @@
 """What a course asks for: `packages`, `conda_packages`, and a requirements.txt or environment.yml."""
 
-import codecs
 import re
 from collections.abc import Iterable
 from pathlib import Path
@@ -9,6 +8,7 @@ from packaging.requirements import InvalidRequirement, Requirement
 from packaging.utils import canonicalize_name
 from pydantic import BaseModel
 
+from gpulab.base.decoding import decode
 from gpulab.base.digests import stamp
 from gpulab.base.sites import without_secrets
 from gpulab.errors import GpulabError
@@ -62,9 +62,9 @@ class _FileReader:
                 f"cannot read the packages file {path}: {error.strerror}",
                 "give `packages_file` relative to the lab folder",
             ) from None
-        # `pip freeze >` writes UTF-16 in Windows PowerShell. Other encodings differ only in the comments.
-        utf16 = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-        return data.decode("utf-16" if utf16 else "utf-8-sig", errors="replace")
+        if (text := decode(data)) is None:
+            raise GpulabError(f"the packages file {path} is not text", "save it as UTF-8")
+        return text
 
     def _requirements(self, lines: Iterable[str], path: Path, into: list[str]) -> None:
         uncommented = "\n".join(re.sub(r"(^|\s)#.*", "", line).strip() for line in lines)

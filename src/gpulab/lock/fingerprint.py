@@ -5,18 +5,11 @@ from pathlib import Path
 
 from gpulab.base.digests import digest, stamp
 from gpulab.lock.course_packages import Course, read_course
-from gpulab.settings import Settings
+from gpulab.settings import EnvSettings, Settings, with_trait
 from gpulab.stack.model import Card, Env
 
-_STACK_SETTINGS = {
-    "channels",
-    "conda",
-    "cuda_extras",
-    "cuda_toolkit",
-    "cudnn",
-    "driver",
-}
-_ENV_SETTINGS = {"python", "torch", "torch_cuda", "torch_source", "torchaudio"}
+_ENV_SETTINGS = with_trait("moves_lock").keys() & EnvSettings.model_fields.keys()
+_STACK_SETTINGS = with_trait("moves_lock").keys() - _ENV_SETTINGS
 
 
 def request_digest(cards: list[Card], settings: Settings, lab: Path) -> str:

@@ -6,18 +6,9 @@ from pathlib import Path
 from typing import Any
 
 from gpulab.errors import GpulabError
+from gpulab.settings import with_trait
 
-DEFAULTS: dict[str, Any] = {"cuda_toolkit": "none"}
-# These are about PCs that others use, or that are far away. A lab folder's values give way to them.
-FIXED: dict[str, Any] = {
-    "reboot": False,
-    "when_in_use": "proceed",
-    "transfer": "depot",
-    "depot_url": None,
-    "depot_port": 0,
-    "mac": [],
-    "winrm_allow_from": [],
-}
+DEFAULTS, FIXED = with_trait("own_pc_default"), with_trait("own_pc_value")
 
 
 def parse_data(pairs: Iterable[str]) -> dict[str, Any]:
@@ -43,7 +34,7 @@ def parse_data(pairs: Iterable[str]) -> dict[str, Any]:
 def with_full_paths(data: Mapping[str, Any], folder: Path) -> dict[str, Any]:
     """The run's lock and downloads are kept away from the folder that these paths start from."""
     full = dict(data)
-    for name in ("packages_file", "local_files"):
+    for name in with_trait("path"):
         if isinstance(full.get(name), str):
             full[name] = str(folder / Path(full[name]).expanduser())
     if isinstance(envs := full.get("envs"), dict):

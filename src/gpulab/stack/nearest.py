@@ -5,24 +5,14 @@ from collections.abc import Iterator
 from dataclasses import replace
 from itertools import combinations
 
+from gpulab.settings import with_trait
 from gpulab.stack.choice import choose
 from gpulab.stack.model import Stack
 from gpulab.stack.request import Conflict, Request
 from gpulab.stack.toolkits import extras_of
 from gpulab.stack.versions import key, matches, series
 
-# What a course minds least comes first. A kept or pinned driver is given up last: someone had a reason for it.
-_GIVE_UP = (
-    "cuda_extras",
-    "cudnn",
-    "torch_cuda",
-    "cuda_toolkit",
-    "torch_source",
-    "python",
-    "torch",
-    "torchaudio",
-    "driver",
-)
+_GIVE_UP = sorted(with_trait("give_up"), key=with_trait("give_up").__getitem__)
 
 
 def nearest_hint(request: Request) -> str:

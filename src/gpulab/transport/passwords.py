@@ -1,11 +1,13 @@
 """Finds the password of a PC's account. It is never a setting, because pyinfra prints settings."""
 
 import getpass
+import math
 import os
 import sys
 import threading
 from pathlib import Path
 
+from gpulab.base.decoding import decode
 from gpulab.errors import GpulabError
 from gpulab.settings import Settings
 
@@ -54,13 +56,12 @@ def _take_variable(variable: str) -> str:
 def _read_file(path: Path) -> str:
     hint = "put the password on the first line of that file and save it as UTF-8, or change `winrm_password_file`"
     try:
-        data = path.read_bytes()
-        # `>` in Windows PowerShell writes UTF-16.
-        text = data.decode("utf-16" if data[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig")
+        # A wrong guess would cost a login, and a good password looks odd. `>` in Windows PowerShell writes UTF-16.
+        text = decode(path.read_bytes(), ("utf_8", "utf_16"), oddness=math.inf)
     except OSError as error:
         raise GpulabError(f"cannot read the password file {path}: {error.strerror}", hint, code="no-password") from None
-    except UnicodeError:
-        raise GpulabError(f"the password file {path} is not UTF-8 text", hint, code="no-password") from None
+    if text is None:
+        raise GpulabError(f"the password file {path} is not UTF-8 or UTF-16 text", hint, code="no-password")
     password = text.partition("\n")[0].removesuffix("\r")
     if not password:
         raise GpulabError(f"the password file {path} starts with an empty line", hint, code="no-password")

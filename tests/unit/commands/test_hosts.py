@@ -1,4 +1,5 @@
 import json
+from pathlib import Path
 
 from click.testing import CliRunner
 
@@ -28,3 +29,13 @@ def test_the_table_names_what_was_ignored(tmp_path, monkeypatch):
     result = hosts(tmp_path, monkeypatch, "inventories/lab.csv")
     assert result.stdout.splitlines()[1] == "pc07    127.0.1.7  A     a"
     assert "Ignored columns: owner" in result.stderr
+
+
+def test_valid_utf_8_is_never_taken_for_gbk():
+    sheet = Path(__file__).parents[2] / "support/inputs/utf8-dot.csv"
+    assert "Lab·2" in CliRunner().invoke(command, [str(sheet)]).stdout
+
+
+def test_the_encoding_can_be_named(tmp_path):
+    (tmp_path / "lab.csv").write_text("name,room\npc01,模式\n", encoding="gbk")
+    assert "模式" in CliRunner().invoke(command, [str(tmp_path / "lab.csv"), "--encoding", "gbk"]).stdout

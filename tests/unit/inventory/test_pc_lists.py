@@ -63,11 +63,9 @@ def test_a_messy_chinese_sheet(sheet, encoding, delimiter):
 @pytest.mark.parametrize(
     ("room", "encoding"),
     [
-        ("Büro", "cp1252"),
         ("Größe", "cp1252"),
         ("机房1", "gbk"),
-        ("A楼", "gbk"),
-        ("模式", "gbk"),
+        *((room, "utf-8") for room in ("Lab·2", "Sala Ż", "Lab §2")),
         ("Plzeň", "utf-8"),
         ("一机房", "gbk"),
         ("Büro", "utf-8"),
@@ -75,6 +73,28 @@ def test_a_messy_chinese_sheet(sheet, encoding, delimiter):
 )
 def test_the_encoding_of_a_very_short_list(sheet, room, encoding):
     assert read_pcs(sheet(f"name,room\r\npc0,{room}\r\n", encoding))[0].room == room
+
+
+@pytest.mark.parametrize(
+    ("room", "encoding"),
+    [("α1", "utf-8"), ("Lab·2", "utf-8"), ("Büro", "cp1252"), *((room, "gbk") for room in ("一机房", "机房1", "A楼"))],
+)
+def test_the_encoding_of_a_rooms_list_whose_only_foreign_word_is_the_rooms_name(sheet, room, encoding):
+    rows = "".join(f"pc{n:02},192.168.1.{n},{room},00-1A-2B-3C-4D-{n:02X}\r\n" for n in range(1, 31))
+    assert {pc.room for pc in read_pcs(sheet(f"name,ip,room,mac\r\n{rows}", encoding))} == {room}
+
+
+@pytest.mark.parametrize(("room", "encoding"), [("模式", "gbk"), ("A楼", "gbk"), ("Büro", "cp1252"), ("機房", "big5")])
+def test_a_named_encoding_is_used(sheet, room, encoding):
+    path = sheet(f"name,room\r\npc0,{room}\r\n", encoding)
+    assert read_pcs(path, encoding=encoding)[0].room == room
+    assert pyinfra_groups(path.with_suffix(".py"), encoding=encoding)[room] == ["@winrm/pc0"]
+
+
+@pytest.mark.parametrize(("encoding", "said"), [("utf-8", "not text in utf-8"), ("rot13", "not an encoding")])
+def test_a_named_encoding_that_does_not_fit_is_refused(sheet, encoding, said):
+    with pytest.raises(GpulabError, match=said):
+        read_pcs(sheet("name,room\npc0,机房", "gbk"), encoding=encoding)
 
 
 @pytest.mark.parametrize(

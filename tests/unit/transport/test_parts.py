@@ -42,6 +42,12 @@ def test_a_rooms_file_comes_before_the_usual_variable(monkeypatch, tmp_path, enc
     assert password_for(Settings(winrm_password_file="密码.txt"), tmp_path) == " 密 x "
 
 
+@pytest.mark.parametrize("password", ["}{#~^|\\$%", "ä§密Ж€\x7f", "a"])
+def test_an_odd_password_is_taken_as_it_is(tmp_path, password):
+    (tmp_path / "p").write_text(password, encoding="utf-8")
+    assert password_for(Settings(winrm_password_file="p"), tmp_path) == password
+
+
 @pytest.mark.parametrize("content", [None, b"", b"\nsecret", "secret密码".encode("gbk")])
 def test_a_bad_password_file_is_explained(tmp_path, content):
     if content is not None:

@@ -5,7 +5,7 @@ from typing import Any
 from gpulab.base.frozen import Frozen
 from gpulab.lock.course_packages import Course
 from gpulab.lock.model import LockedEnv
-from gpulab.settings import Settings
+from gpulab.settings import Settings, with_trait
 from gpulab.stack.model import Env
 
 
@@ -20,4 +20,4 @@ class Job(Frozen):
 
 def network_settings(settings: Settings) -> dict[str, Any]:
     """The settings that say where files come from."""
-    return settings.model_dump(include={"mirrors", "official_sites", "proxy", "local_files"})
+    return settings.model_dump(include=set(with_trait("network")))
