@@ -23,7 +23,7 @@ from typing import NamedTuple
 import rattler
 from uv import find_uv_bin
 
-from gpulab.run.examine import GPU_CHECK
+from gpulab.pc.observation import GPU_CHECK
 from gpulab_practice.clone import unshare
 from gpulab_practice.pc import Pc
 from gpulab_practice.vendors.cache import cache_dir

@@ -68,7 +68,9 @@ def deploy(count, *, troubled=False, yes=True):
         run, exit_status, said = watch([*DEPLOY, "-y"] if yes else DEPLOY, folder)
         reports = lab.reports()
         wrong = [name for name, status in expected.items() if name not in reports or reports[name].status != status]
-        wrong += [pc.name for pc in reports.values() if pc.name.startswith("pc") and pc.remote_commands != 2]
+        wrong += [
+            pc.name for pc in reports.values() if pc.name.startswith("pc") and pc.remote_commands != 2 + (not yes)
+        ]
         if wrong or exit_status != int(troubled) or len(run.ready_at) != count:
             sys.exit(f"{said[-3000:]}\nexit status {exit_status}; {len(wrong)} PCs ended wrongly, such as {wrong[:5]}")
         return run

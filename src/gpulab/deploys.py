@@ -1,46 +1,63 @@
 """The deploys. A lab's files in deploys/ only call these, so they never go stale."""
 
-from gpulab.diagnosis.finding import Step
+from collections.abc import Callable
+
+from pyinfra.context import ctx_host
+
+from gpulab.errors import GpulabError
+from gpulab.lab import pyinfra_hooks
+from gpulab.lab.opening import lab_of
 from gpulab.operations import clean_up, conda, cudnn, driver, env, path, prerequisites, reboot, students, toolkit
-from gpulab.run.pc import Pc
-from gpulab.run.provision import Provision, run_step
-from gpulab.run.removal import Remove
-from gpulab.run.takeover import deploy
+from gpulab.rollout.own_operations import OwnFunction
+from gpulab.rollout.provision import Provision
+from gpulab.rollout.remove import Remove, check_what_to_remove
+from gpulab.rollout.rollout import rollout_of
 
 __all__ = ["gpu_torch", "remove"]
 
+STEPS = (
+    prerequisites.STEP,
+    driver.STEP,
+    reboot.STEP,
+    toolkit.STEP,
+    # The toolkit's installer has been known to take the driver with it.
+    driver.STEP,
+    reboot.STEP,
+    cudnn.STEP,
+    path.STEP,
+    conda.STEP,
+    conda.CHANNELS_STEP,
+    env.STEP,
+    students.STEP,
+    clean_up.STEP,
+)
 
-def gpu_torch() -> None:
-    """Takes each chosen PC, at its own pace, to an env whose torch is proven on the GPU."""
-    deploy(Provision(_gpu_torch_steps))
+
+def gpu_torch(
+    before: Callable[[], object] | None = None, after: Callable[[], object] | None = None, name: str | None = None
+) -> None:
+    """Takes this PC, at its own pace, to an env whose torch is proven on the GPU.
+
+    `before` and `after` are functions of ordinary pyinfra operations. They run before gpulab's first step, and between
+    its last step and the GPU check. `name` is what pyinfra calls the whole.
+    """
+    host = ctx_host.get()
+    rollout = rollout_of(host.state)
+    rollout.add(host, Provision(STEPS, _own("before", before), _own("after", after)), name or "GPU PyTorch")
 
 
 def remove() -> None:
     """Takes out the envs that the setting `remove` names, or `everything` that gpulab put in and nothing else."""
-    deploy(Remove())
+    host = ctx_host.get()
+    rollout = rollout_of(host.state)
+    check_what_to_remove(lab_of(host.state).settings_for(host).settings)
+    rollout.add(host, Remove(), "Remove")
 
 
-def _gpu_torch_steps(pc: Pc) -> None:
-    machine_steps(pc)
-    conda_steps(pc)
-
-
-def machine_steps(pc: Pc) -> None:
-    """These need an administrator even on a person's own PC."""
-    run_step(pc, Step.PREREQUISITES, prerequisites.present)
-    run_step(pc, Step.DRIVER, driver.installed)
-    run_step(pc, Step.REBOOT, reboot.done)
-    if run_step(pc, Step.TOOLKIT, toolkit.installed):
-        # Its installer has been known to take the driver with it.
-        run_step(pc, Step.DRIVER, driver.installed)
-        run_step(pc, Step.REBOOT, reboot.done)
-    run_step(pc, Step.CUDNN, cudnn.installed)
-
-
-def conda_steps(pc: Pc) -> None:
-    run_step(pc, Step.PATH, path.configured)
-    run_step(pc, Step.CONDA, conda.installed)
-    run_step(pc, Step.CHANNELS, conda.channels)
-    run_step(pc, Step.ENV, env.present)
-    run_step(pc, Step.STUDENTS, students.access)
-    run_step(pc, Step.CLEAN_UP, clean_up.done)
+def _own(argument: str, function: Callable[[], object] | None) -> OwnFunction | None:
+    if function is None:
+        return None
+    if not callable(function):
+        hint = f"put the operations into a function, and write `{argument}=its_name` with no brackets"
+        raise GpulabError(f"`{argument}` of gpu_torch() is not a function", hint)
+    return OwnFunction(argument, pyinfra_hooks.bound_to_the_deploy_file(ctx_host.get(), function))

@@ -2,13 +2,13 @@
 
 import json
 import re
-import runpy
 import subprocess
 import sys
 from pathlib import Path
 
 import pytest
 
+from gpulab.diagnosis.wording import catalog
 from gpulab.report.model import PcReport
 from gpulab.settings import Settings
 
@@ -70,7 +70,7 @@ def test_the_reports_page_lists_each_field():
 
 
 def test_no_released_name_is_gone(options):
-    subjects = runpy.run_path(str(TOP / "scripts/generate_troubleshooting.py"))["subjects"]()
+    subjects = catalog()["subjects"]
     assert set(RELEASED["settings"]) <= set(Settings.model_fields)
     assert set(RELEASED["codes"]) <= {code for codes in subjects.values() for code in codes}
     assert set(RELEASED["options"]) <= {f"{name} {word}" for name, words in options.items() for word in words}

@@ -4,13 +4,15 @@ import json
 from functools import cache
 from pathlib import Path
 
-from gpulab.diagnosis.check import ProgramOutput, judge_check
-from gpulab.diagnosis.judge import diagnose, status_of
-from gpulab.diagnosis.machine import judge_machine
+from support.in_process import managed
+
+from gpulab.diagnosis.check import ProgramOutput, judge_check, lab_env
+from gpulab.diagnosis.judge import status_of
 from gpulab.diagnosis.survey import Survey
 from gpulab.diagnosis.target import Target
 from gpulab.diagnosis.wanted_files import condarc_files, student_files
 from gpulab.lock.model import LockedStack
+from gpulab.pc.observation import judge
 from gpulab.settings import Settings
 from gpulab.stack import load_catalog, resolve
 
@@ -22,6 +24,19 @@ THEIRS = r"C:\Users\student\miniconda3\envs\dl"
 INHERITED_FROM_PROGRAM_DATA = (
     "O:BAG:SYD:AI(A;OICIID;FA;;;SY)(A;OICIID;FA;;;BA)(A;OICIIOID;GA;;;CO)(A;OICIID;0x1200a9;;;BU)(A;CIID;DCLCRPCR;;;BU)"
 )
+
+
+# The recorded PC was set up with these.
+SETTINGS = {"torch": "2.7.1", "cudnn": "9.10.2.21", "mirrors": [{"pypi": "https://mirror.invalid/simple"}]}
+_catalog = cache(load_catalog)
+
+
+class Step:
+    """The steps' names, which are in released reports."""
+
+    PREREQUISITES, DRIVER, REBOOT, TOOLKIT, CUDNN = "prerequisites", "driver", "reboot", "CUDA toolkit", "cuDNN"
+    PATH, CONDA, CHANNELS, ENV = "system PATH", "conda", "channels", "env"
+    STUDENTS, CLEAN_UP = "student access", "clean-up"
 
 
 @cache
@@ -38,11 +53,11 @@ class RecordedPc:
 
     def __init__(self, state="ready", gpu=None, **settings):
         self.data = json.loads(recorded(f"survey_{state}"))
-        catalog, locked = load_catalog(), LockedStack.model_validate_json(recorded("locked_stack"))
-        chosen, stack = Settings(**{"torch": "2.7.1", "cudnn": "9.10.2.21"} | settings), locked.stack
+        catalog, locked = _catalog(), LockedStack.model_validate_json(recorded("locked_stack"))
+        chosen, stack = Settings(**SETTINGS | settings), locked.stack
         if gpu or settings:
             locked, stack = None, resolve(catalog, [catalog.find_card(gpu or "10de:1c81")], chosen)
-        self.target = Target(chosen, catalog, stack, locked, ["conda-forge"], "https://mirror.example/simple")
+        self.target = Target(chosen, catalog, stack, locked, ["conda-forge"], "https://mirror.invalid/simple")
         if gpu:
             self.card["id"] = self.card["id"].replace("1C81", stack.cards[0].pci_id[5:].upper())
             self.set_driver(self.survey.driver)
@@ -70,8 +85,7 @@ class RecordedPc:
 
     @property
     def findings(self):
-        survey = self.survey
-        return list(judge_machine(survey, self.target.settings)) or diagnose(survey, self.target)
+        return judge(managed(self), self.survey, self.target).findings
 
     @property
     def shown(self):
@@ -136,7 +150,8 @@ class RecordedPc:
         if output is None:
             output = check_output(**report)
             exit_code = int(bool(report.get("failures"))) if exit_code is None else exit_code
-        return list(judge_check("pytorch", ProgramOutput(exit_code=exit_code, output=output), self.survey, self.target))
+        env = lab_env("pytorch", self.survey, self.target)
+        return list(judge_check(env, ProgramOutput(exit_code=exit_code, output=output), self.survey))
 
 
 def check_output(**report):
@@ -159,7 +174,7 @@ def failure(stage, kind, message, winerror=None):
 
 def only(findings, code, step=None, *words):
     """There is one finding, with this code and step, and it says these words."""
-    assert [(finding.code, finding.step) for finding in findings] == [(code, step)], findings
+    assert [(finding.code, getattr(finding, "step", None)) for finding in findings] == [(code, step)], findings
     said = f"{findings[0].message}\n{findings[0].hint}"
     assert [word for word in words if word not in said] == [], said
     return findings[0]

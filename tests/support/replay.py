@@ -1,41 +1,44 @@
-"""A lab folder whose PCs replay a recorded, ready practice PC over real WinRM on loopback. Needs no Wine."""
+"""A lab folder whose PCs replay a recorded practice PC over real WinRM on loopback. Needs no Wine."""
 
 import base64
 import contextlib
+import hashlib
 import json
+import os
 import re
+import subprocess
 import sys
+import threading
 import time
 import uuid
-from dataclasses import replace
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 
-from support.recorded_pc import RecordedPc, check_output
+from support.journey import Ran
+from support.played_pc import PlayedPc, arguments_of, reply_of
+from support.recorded_pc import SETTINGS, RecordedPc, check_output
 from support.winrm_pcs import PASSWORD, script_in
 
 from gpulab import report
 from gpulab.commands import init
+from gpulab.download.store import Store
 from gpulab.lock.file import Entry, LockFile, SolvedEnv
 from gpulab.lock.fingerprint import request_digest
-from gpulab_practice.wsman import Account, Answer, WsmanServer, answering
+from gpulab.lock.model import LockedStack
+from gpulab_practice.wsman import Account, Answer, Running, WsmanServer, answering
 
-DEPLOY = [str(Path(sys.executable).with_name("pyinfra")), "inventories/lab.py", "deploys/gpu_torch.py"]
-
-
-def result_line(json_text):
-    return b"GPULAB-RESULT %s\r\n" % base64.b64encode(json_text.encode())
-
-
-def reply_of(result):
-    return result_line(json.dumps({"result": result}))
+# GPULAB_TEST_PYINFRA names the command of another installation, to see how an earlier release behaves.
+PYINFRA = os.environ.get("GPULAB_TEST_PYINFRA") or str(Path(sys.executable).with_name("pyinfra"))
+DEPLOY = [PYINFRA, "inventories/lab.py", "deploys/gpu_torch.py"]
+_OWN_DEPLOY = """
+from pyinfra import host
+from pyinfra.operations import files, python, server
+"""
 
 
 @cache
 def _recorded():
-    pc = RecordedPc()
-    pc.put_files(replace(pc.target, pypi_index=None))
-    return pc
+    return RecordedPc()
 
 
 def ready_survey():
@@ -58,12 +61,13 @@ def _programs_reply(programs):
 
 def replaying(*, survey_seconds=0, check_seconds=0, survey=None, check=None):
     """A ready PC, for `ReplayLab.add`. `survey` and `check` are bytes that it prints in place of the recorded ones."""
+    surveyed = cache(lambda: reply_of(ready_survey()))
 
     def answer(invocation, stdin):
-        arguments = json.loads(base64.b64decode(re.search(rb"FromBase64String\('([^']*)'\)", script_in(stdin))[1]))
+        arguments = arguments_of(script_in(stdin).decode())
         if "toolkit_parts" in arguments:
             time.sleep(survey_seconds)
-            return Answer(survey or reply_of(ready_survey()))
+            return Answer(survey or surveyed())
         if "programs" in arguments:
             time.sleep(check_seconds)
             return Answer(check or _programs_reply(arguments["programs"]))
@@ -72,21 +76,62 @@ def replaying(*, survey_seconds=0, check_seconds=0, survey=None, check=None):
     return answering(answer)
 
 
+class _PlayedPowerShell(Running):
+    """Takes one script, or one after another if the first is resident.ps1."""
+
+    def __init__(self, pc, output):
+        self._pc, self._output, self._stdin, self._stays = pc, output, b"", False
+
+    def feed(self, data, end):
+        *lines, self._stdin = (self._stdin + data).split(b"\n")
+        for script in (base64.b64decode(line.split()[1]).decode() for line in lines):
+            if "GPULAB-NEXT" in script:
+                self._stays = True
+            else:
+                threading.Thread(target=self._run, args=(script,), daemon=True).start()
+
+    def _run(self, script):
+        code, stdout, stderr = self._pc.answer(script) if script.strip() else (0, b"", b"")
+        self._output.write("stderr", stderr)
+        self._output.write("stdout", stdout + b"GPULAB-NEXT\r\n" * self._stays)
+        if not self._stays:
+            self._output.finish(code)
+
+
+def _played(pc, invocation, output):
+    if invocation.command_line.startswith("echo "):
+        return answering(lambda *_: Answer(invocation.command_line[5:].encode()))(invocation, output)
+    return _PlayedPowerShell(pc, output)
+
+
+@cache
+def _locked_with_tiny_files():
+    """Each file holds its own name."""
+
+    def tiny(found):
+        file = json.loads(found[0])
+        content = file["name"].encode()
+        return json.dumps(file | {"sha256": hashlib.sha256(content).hexdigest(), "size": len(content)})
+
+    text = re.sub(r'\{"name":"[^"]*","source":[^{}]*\}', tiny, _recorded().target.locked.model_dump_json())
+    return LockedStack.model_validate_json(text)
+
+
 class ReplayLab(contextlib.ExitStack):
-    """Its stack is locked and it knows no download site, so a deploy reaches nothing but its PCs."""
+    """Its stack is locked, its depot is full and it knows no download site, so a deploy reaches nothing but its PCs."""
 
     def __init__(self, folder):
         super().__init__()
         self.folder = folder
         with contextlib.redirect_stderr(None):
             init.command.callback(folder)
-        target = _recorded().target
-        settings = target.settings.model_dump(exclude_defaults=True)
-        settings |= {"winrm_user": "admin", "winrm_password_file": "password.txt", "official_sites": False}
-        self._write("group_data/all.py", "".join(f"{name} = {value!r}\n" for name, value in settings.items()))
-        self._write("password.txt", PASSWORD)
-        self._write("inventories/lab.csv", "name,address,room,winrm_port\n")
-        self._lock(target.locked, request_digest(target.stack.cards, target.settings, folder))
+        self.write("group_data/all.py", "")
+        # No PC here fetches anything, so nothing needs to answer at `depot_url`.
+        self.set(**SETTINGS, official_sites=False, depot_url="http://127.0.0.1:9")
+        self.set(winrm_user="admin", winrm_password_file="password.txt")
+        self.write("password.txt", PASSWORD)
+        self.write("inventories/lab.csv", "name,address,room,winrm_port\n")
+        self._lock(_locked_with_tiny_files())
 
     def add(self, name, executor, room="", **options):
         """Lists a PC and returns its running server."""
@@ -95,15 +140,52 @@ class ReplayLab(contextlib.ExitStack):
             pcs.write(f"{name},127.0.0.1,{room},{server.port}\n")
         return server
 
+    def add_played(self, name, state="ready", room="", **options):
+        pc = PlayedPc(state)
+        pc.server = self.add(name, partial(_played, pc), room, **options)
+        return pc
+
+    def set(self, file="all", **settings):
+        with (self.folder / f"group_data/{file}.py").open("a", encoding="utf-8") as stream:
+            stream.writelines(f"{name} = {value!r}\n" for name, value in settings.items())
+
+    def run(self, deploy, *arguments, typed="", at_the_question=None):
+        """Runs pyinfra with this text as the deploy file, after the usual imports of pyinfra's own names."""
+        self.write("own.py", _OWN_DEPLOY + deploy)
+        pipe, shown = subprocess.PIPE, ""
+        command = [PYINFRA, "inventories/lab.py", "own.py", *arguments]
+        with subprocess.Popen(command, cwd=self.folder, stdin=pipe, stdout=pipe, stderr=pipe, encoding="utf-8") as run:
+            if at_the_question:
+                while "Press enter" not in shown and (letter := os.read(run.stderr.fileno(), 1)):
+                    shown += letter.decode("latin-1")
+                at_the_question()
+            try:
+                stdout, stderr = run.communicate(typed, timeout=120)
+            finally:
+                run.kill()
+        ran = Ran(run.returncode, stdout, shown + stderr)
+        print(ran)
+        return ran
+
     def reports(self):
         return {pc.name: pc for pc in report.load(self.folder).pcs}
 
-    def _write(self, path, text):
+    def results(self):
+        """Each PC's status, and the code of its first finding if it has one."""
+        return {name: (pc.status, *(each.code for each in pc.findings[:1])) for name, pc in self.reports().items()}
+
+    def write(self, path, text):
         (self.folder / path).write_text(text, encoding="utf-8")
 
-    def _lock(self, locked, request):
+    def _lock(self, locked):
+        target, store = _recorded().target, Store(self.folder / "depot")
         with LockFile(self.folder).edit() as lock:
             for name, env in locked.envs.items():
                 lock.envs[name] = SolvedEnv(conda=env.conda, wheels=env.wheels, inputs="", basis="", channels=[])
-            envs = {name: name for name in locked.envs}
-            lock.stacks.append(Entry(id=locked.id, request=request, stack=locked.stack, envs=envs))
+            request = request_digest(target.stack.cards, target.settings, self.folder)
+            lock.stacks.append(
+                Entry(id=locked.id, request=request, stack=locked.stack, envs={n: n for n in locked.envs})
+            )
+        for file in locked.files:
+            self.write("draft", file.name)
+            store.add(file, self.folder / "draft", file.sha256)

@@ -4,7 +4,6 @@ import threading
 from collections.abc import Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from typing import TYPE_CHECKING, Any, cast
-from unittest import mock
 
 import pytest
 from testinfra.host import Host
@@ -12,6 +11,7 @@ from testinfra.host import Host
 from gpulab.acceptance.backend import PowerShellBackend
 from gpulab.acceptance.witness import Witness, read_machine
 from gpulab.errors import GpulabError
+from gpulab.lab.pyinfra_hooks import do_without_gevent
 
 if TYPE_CHECKING:
     from gpulab.lab.lab import Lab
@@ -37,10 +37,7 @@ def pytest_generate_tests(metafunc: pytest.Metafunc) -> None:
 
 def lab_of(config: pytest.Config) -> "Lab":
     if _LAB not in config.stash:
-        # pyinfra_cli reads inventories, and patches the standard library as it is imported. In pytest that comes too
-        # late, and would break HTTPS; threads do gevent's work here.
-        with mock.patch("gevent.monkey.patch_all"):
-            import pyinfra_cli  # noqa: F401
+        do_without_gevent()  # threads do its work here
         from gpulab.lab.opening import open_lab
 
         capture = config.pluginmanager.getplugin("capturemanager")
@@ -71,7 +68,7 @@ class _Readings:
         self.witnesses: dict[str, Future[Witness]] = {}
 
     def host(self, name: str) -> Host:
-        listed = self._lab.state.inventory.get_host(name)
+        listed = self._lab.inventory.get_host(name)
         transport = getattr(listed.connector, "transport", None)
         if transport is None:
             raise GpulabError(f"{name} is not a WinRM host", f"list it as `@winrm/{name}`")
@@ -81,7 +78,7 @@ class _Readings:
 
     def read(self, name: str) -> Witness:
         lab, host = self._lab, self.host(name)
-        listed = lab.state.inventory.get_host(name)
+        listed = lab.inventory.get_host(name)
         try:
             machine = read_machine(host)
             if not machine.cards:

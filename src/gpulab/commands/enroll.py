@@ -93,7 +93,7 @@ def _account(user: str) -> str:
 def _lab_settings() -> Settings:
     if not _LAB_SETTINGS.is_file():
         return Settings()
-    hint = f"mend {_LAB_SETTINGS}"
+    hint = f"correct {_LAB_SETTINGS}"
     try:
         values = runpy.run_path(str(_LAB_SETTINGS))
     except Exception as error:  # the lab's own Python file can fail in any way

@@ -3,14 +3,15 @@
 from pathlib import Path
 
 import click
+import pyinfra_cli  # noqa: F401  (gevent must patch the standard library before requests is imported)
 
+from gpulab.commands.locking import lock_all, tell
 from gpulab.commands.options import INVENTORY, gpu_option, limit_option
-from gpulab.demands import demands
+from gpulab.commands.wanted_stacks import demands
 from gpulab.depot import Depot
 from gpulab.errors import GpulabError
 from gpulab.lock.model import LockedStack
 from gpulab.lock.summary import changes, summary
-from gpulab.locking import lock_all, tell
 
 
 @click.command("lock")

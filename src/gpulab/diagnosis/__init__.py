@@ -1,1 +1,1 @@
-"""Survey and stack in, findings out. Pure: the deploy, its plan and doctor all judge with this."""
+"""Judges a survey against what the PC should become. Nothing here asks a PC, or writes anything."""

@@ -1,10 +1,19 @@
 """Whether someone is using the PC, and which repairs must wait."""
 
 import ntpath
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
-from gpulab.diagnosis.finding import Finding, Step
+from gpulab.diagnosis.driver import REBOOT
+from gpulab.diagnosis.envs import ENV
+from gpulab.diagnosis.finding import (
+    Finding,
+    Repair,
+    finding,
+    repairs,
+)
+from gpulab.diagnosis.students import STUDENTS
 from gpulab.diagnosis.survey import Survey, is_inside
+from gpulab.diagnosis.wording import Sentence, sentence
 from gpulab.settings import Settings
 
 
@@ -14,51 +23,49 @@ def _account(name: str) -> str:
 
 def logged_on(survey: Survey) -> set[str]:
     console = [survey.system.console_user] if survey.system.console_user else []
-    return {_account(name) or "someone" for name in (*survey.activity.users, *console)}
+    return {_account(name) for name in (*survey.activity.users, *console)}
 
 
-def why_in_use(survey: Survey, settings: Settings) -> str | None:
+def why_in_use(survey: Survey, settings: Settings) -> Sentence | None:
     if "activity" in survey.unknown:
-        return "it is unknown who is logged on"
-    if people := logged_on(survey) - {_account(name) for name in settings.idle_accounts}:
-        return f"{', '.join(sorted(people))} {'is' if len(people) == 1 else 'are'} logged on"
+        return sentence("unknown-users")
+    if people := logged_on(survey) - {_account(name) for name in settings.idle_accounts if name}:
+        names = sorted(filter(None, people))
+        if len(names) > 1:
+            return sentence("several-logged-on", users=", ".join(names))
+        return sentence("one-logged-on", user=names[0]) if names else sentence("someone-logged-on")
     folders = survey.folders
     for program in survey.activity.programs:
         if is_inside(program, folders.conda):
-            return f"{program} is running"
+            return sentence("program-running", program=program)
     # nvidia-smi also lists whatever draws the desktop.
     below = (r"\WindowsApps", r"\NVIDIA Corporation", r" (x86)\Microsoft\EdgeWebView")
     desktop = (folders.windows, *(folders.program_files + folder for folder in below))
     for program in survey.nvidia_smi.programs:
         if not program.startswith("[") and not any(is_inside(program, folder) for folder in desktop):
-            return f"{ntpath.basename(program)} is using the GPU"
+            return sentence("program-on-the-gpu", program=ntpath.basename(program))
     return None
 
 
-def held_back(finding: Finding, findings: Sequence[Finding], survey: Survey, settings: Settings) -> Finding | None:
+def held_back(wanted: Repair, findings: Sequence[Finding], survey: Survey, settings: Settings) -> Finding | None:
     """Why this repair must wait, as the finding to report in its place."""
-    if finding.step in (Step.ENV, Step.STUDENTS):
-        for conda in (each for each in findings if each.code == "conda-broken"):
-            if reason := held_back(conda, (), survey, settings):
-                return reason
-    if not finding.disturbs:
+
+    def first_held_back(others: Iterable[Repair]) -> Finding | None:
+        return next(filter(None, (held_back(each, (), survey, settings) for each in others)), None)
+
+    broken_conda = (each for each in repairs(findings) if each.code == "conda-broken")
+    if wanted.step in (ENV, STUDENTS) and (reason := first_held_back(broken_conda)):
+        return reason
+    if not wanted.disturbs:
         return None
-    if finding.step is Step.REBOOT and not settings.reboot:
-        return Finding(finding.code, finding.message, "restart the PC, then run the deploy again", "needs-reboot")
+    if wanted.step == REBOOT and not settings.reboot:
+        return finding("reboot-pending.by-hand", "needs-reboot", problem=wanted.problem)
     if settings.when_in_use == "skip" and (why := why_in_use(survey, settings)):
-        return Finding(
-            "in-use",
-            f"{why}, so gpulab did not {finding.action}",
-            "run again when the PC is free, or with `--data when_in_use=proceed`",
-            "needs-reboot" if finding.step is Step.REBOOT else "in-use",
-        )
+        return finding("in-use", "needs-reboot" if wanted.step == REBOOT else "in-use", why=why, action=wanted.action)
     # The old env stays until the new one has passed the GPU check, which needs the driver.
-    if finding.step is Step.ENV:
-        waiting = (held_back(each, (), survey, settings) for each in findings if each.step is Step.REBOOT)
-        return next((reason for reason in waiting if reason), None)
-    return None
+    return first_held_back(repairs(findings, REBOOT)) if wanted.step == ENV else None
 
 
-def runnable(findings: Sequence[Finding], survey: Survey, settings: Settings) -> list[Finding]:
+def runnable(findings: Sequence[Finding], survey: Survey, settings: Settings) -> list[Repair]:
     """The repairs that may be made now."""
-    return [each for each in findings if each.step and not held_back(each, findings, survey, settings)]
+    return [each for each in repairs(findings) if not held_back(each, findings, survey, settings)]

@@ -2,31 +2,36 @@
 
 import ntpath
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
 
 from packaging.utils import canonicalize_name
 from pydantic import ValidationError
 
 from gpulab.base.frozen import Frozen
 from gpulab.diagnosis.envs import env_repair
-from gpulab.diagnosis.finding import Finding, fault, remark
+from gpulab.diagnosis.finding import (
+    Finding,
+    fault,
+    finding,
+    remark,
+)
 from gpulab.diagnosis.survey import Survey, is_inside
 from gpulab.diagnosis.target import Target
+from gpulab.diagnosis.wording import Sentence, sentence
 
 _MARK = "GPULAB-CHECK "
 _COMMIT_LIMIT = 1455
-_ANOTHER_COPY = "look for another copy of it, or of a DLL that it needs, in System32 and on PATH"
-_DLL_HINTS = {
-    126: "repair the VC++ runtime in Apps, and look in the virus scanner's quarantine; never download loose DLLs",
-    127: _ANOTHER_COPY,
-    182: _ANOTHER_COPY,
-    193: _ANOTHER_COPY + "; it may be a 32-bit one",
-    1114: "repair the VC++ runtime in Apps, and look for older copies of msvcp140.dll on PATH",
+_DLL_FAULTS = {
+    126: "dll-load-failed.not-found",
+    127: "dll-load-failed",
+    182: "dll-load-failed",
+    193: "dll-load-failed.wrong-kind",
+    1114: "dll-load-failed.no-start",
 }
 # Windows could not load python.exe itself: a DLL is missing, or is no valid image.
 _CANNOT_START = (0xC0000135, 0xC000007B)
 _SMALL_MEMORY_KB = 20 * 2**20
-_PAGE_FILE_HINT = "let Windows manage the paging file (System Properties, Performance) and restart; use fewer workers"
 
 
 class Failure(Frozen):
@@ -80,115 +85,117 @@ class ProgramOutput(Frozen):
         except ValidationError:
             return None
 
-    @property
-    def ending(self) -> str:
-        how = (
-            "was stopped at its deadline" if self.exit_code is None else f"ended with {exit_code_text(self.exit_code)}"
-        )
-        return "is missing" if self.missing else f"{how}: {' '.join(self.output.split())[-300:] or 'no output'}"
+    def ending(self, program: str) -> Sentence:
+        if self.missing:
+            return sentence("program-missing", program=program)
+        output = " ".join(self.output.split())[-300:] or sentence("no-output")
+        if self.exit_code is None:
+            return sentence("program-stopped", program=program, output=output)
+        return sentence("program-ended", program=program, code=exit_code_text(self.exit_code), output=output)
 
 
 def exit_code_text(code: int) -> str:
-    return f"exit code {code}" if 0 <= code < 2**16 else f"exit code 0x{code & 0xFFFFFFFF:08X}"
+    return str(code) if 0 <= code < 2**16 else f"0x{code & 0xFFFFFFFF:08X}"
 
 
 def judge_demo(name: str, ran: ProgramOutput) -> Iterator[Finding]:
     if not re.search(r"^Result = PASS\s*$", ran.output, re.MULTILINE):
-        hint = "restart the PC and run again; if it stays, pin a `cuda_toolkit` that the driver supports"
-        yield fault("toolkit-test-failed", f"the toolkit's {name} {ran.ending}", hint)
+        yield fault("toolkit-test-failed", ending=ran.ending(name))
 
 
-def judge_check(name: str, ran: ProgramOutput, survey: Survey, target: Target) -> Iterator[Finding]:
-    if finding := _verdict(name, ran, survey, target):
-        yield finding
+@dataclass(frozen=True)
+class CheckedEnv:
+    """An env that the GPU check has run in."""
+
+    name: str  # as messages call it
+    prefix: str
+    torch_cuda: str | None = None  # what its torch should be built for; None if any build will do
+    # Turns a fault of the env's own files into what to do about it, given the packages that are damaged.
+    repaired: Callable[[Finding, tuple[str, ...]], Finding] = lambda cause, _: cause
+    is_ours: bool = True  # else it may lack the packages that gpulab adds for the check
+    is_venv: bool = False
+
+
+def lab_env(name: str, survey: Survey, target: Target) -> CheckedEnv:
+    def repaired(cause: Finding, packages: tuple[str, ...]) -> Finding:
+        locked = target.locked_env(name)
+        are_wheels = locked is not None and set(packages) <= {wheel.name for wheel in locked.wheels}
+        return env_repair(cause, name, survey, target, packages if are_wheels else ())
+
+    return CheckedEnv(name, survey.folders.env(name), target.stack.envs[name].torch_cuda, repaired)
+
+
+def judge_check(env: CheckedEnv, ran: ProgramOutput, survey: Survey) -> Iterator[Finding]:
+    if verdict := _verdict(env, ran, survey):
+        yield verdict
     system = survey.system
     if not system.page_file_managed and system.memory_kb + system.page_file_kb < _SMALL_MEMORY_KB:
-        yield remark(
-            "small-page-file", f"{_memory(survey)}, too little for several DataLoader workers", _PAGE_FILE_HINT
-        )
+        yield remark("small-page-file", memory=_gigabytes(system.memory_kb), page_file=_gigabytes(system.page_file_kb))
 
 
-def _memory(survey: Survey) -> str:
-    system = survey.system
-    return (
-        f"the PC has {system.memory_kb / 2**20:.0f} GB of memory and a {system.page_file_kb / 2**20:.0f} GB paging file"
-    )
+def _gigabytes(kilobytes: int) -> int:
+    return round(kilobytes / 2**20)
 
 
-def _verdict(name: str, ran: ProgramOutput, survey: Survey, target: Target) -> Finding | None:
-    report, prefix, wanted = ran.check_report, survey.folders.env(name), target.stack.envs[name]
+def _verdict(env: CheckedEnv, ran: ProgramOutput, survey: Survey) -> Finding | None:
+    name, report, ending = env.name, ran.check_report, ran.ending("python.exe")
     if report is None:
         if "OMP: Error #15" in ran.output:
-            return env_repair("two-openmp", "two OpenMP runtimes are loaded, and one is allowed", name, target)
-        hint = "run the check there by hand to see more; a longer `check_timeout` helps a slow disk"
+            return env.repaired(fault("two-openmp.loaded", env=name), ())
         if variable := next(filter(survey.variable, ("PYTHONHOME", "PYTHONPATH")), None):
-            hint = f"delete the system variable {variable}, which points every Python at other files"
-        elif (ran.exit_code or 0) & 0xFFFFFFFF in _CANNOT_START or "Fatal Python error: init" in ran.output:
-            return env_repair("env-damaged", f"Python does not start, and {ran.ending}", name, target)
-        return fault("check-crashed", f"the GPU check of `{name}` {ran.ending}", hint)
-    if report.torch_file and not is_inside(report.torch_file, prefix):
-        message = f"`{name}` imports the torch in {report.torch_file}, not its own"
-        return fault("torch-shadowed", message, "take that folder out of the system variable PYTHONPATH")
+            return fault("check-crashed.misled", env=name, ending=ending, variable=variable)
+        if (ran.exit_code or 0) & 0xFFFFFFFF in _CANNOT_START or "Fatal Python error: init" in ran.output:
+            return env.repaired(fault("env-damaged.no-start", env=name, ending=ending), ())
+        return fault("check-crashed", env=name, ending=ending)
+    if report.torch_file and not is_inside(report.torch_file, env.prefix):
+        in_user_site = "\\Roaming\\Python\\" in report.torch_file
+        return fault("torch-shadowed.user-site" if in_user_site else "torch-shadowed", env=name, path=report.torch_file)
     # Packages that share files always look damaged, so damage is blamed only for what it can explain.
     if machine_fault := _machine_fault(name, report, survey):
         return machine_fault
     if report.damaged:
-        locked = target.locked_env(name)
-        packages = tuple(canonicalize_name(package) for package in report.damaged)
-        are_wheels = locked is not None and set(packages) <= {wheel.name for wheel in locked.wheels}
-        message = f"{next(iter(report.damaged.values()))} is missing or damaged"
-        return env_repair("env-damaged", message, name, target, packages if are_wheels else ())
-    if foreign := [file for file in report.cudnn_files if not is_inside(file, prefix)]:
-        hint = 'take its folder off PATH; if it is the toolkit\'s, set `cudnn` to the version inside torch, or "none"'
-        return fault("cudnn-mixed", f"the torch of `{name}` loads {foreign[0]} in place of its own cuDNN", hint)
+        damage = fault("env-damaged", env=name, file=next(iter(report.damaged.values())))
+        return env.repaired(damage, tuple(canonicalize_name(package) for package in report.damaged))
+    if foreign := [file for file in report.cudnn_files if not is_inside(file, env.prefix)]:
+        return fault("cudnn-mixed", env=name, file=foreign[0])
     if report.failures:
-        return _explain(name, report, survey, target)
-    if not report.passed or ran.exit_code != 0 or len(report.cards) < len(survey.cards):
-        message = (
-            f"the GPU check of `{name}` passed on {len(report.cards)} of {len(survey.cards)} cards and {ran.ending}"
-        )
-        return fault("check-failed", message, "restart the PC and run again")
-    if report.torch_cuda != wanted.torch_cuda:
-        message = f"torch is built for CUDA {report.torch_cuda}, and should be for {wanted.torch_cuda}"
-        return env_repair("env-differs", message, name, target)
+        return _explain(env, report, survey)
+    passed, cards = len(report.cards), len(survey.cards)
+    if not report.passed or ran.exit_code != 0 or passed < cards:
+        return fault("check-failed.some-cards", env=name, passed=passed, cards=cards, ending=ending)
+    if env.torch_cuda not in (None, report.torch_cuda):
+        other = fault("env-differs.other-cuda", env=name, found=report.torch_cuda, wanted=env.torch_cuda)
+        return env.repaired(other, ())
     return None
 
 
 def _machine_fault(name: str, report: CheckReport, survey: Survey) -> Finding | None:
     if any(failure.number == _COMMIT_LIMIT for failure in report.failures):
         if (quota := survey.value("shell_memory_mb")) and quota != "0":
-            message = f"torch ran out of memory because a policy limits WinRM shells to {quota} MB; it needs several GB"
-            return fault(
-                "winrm-memory-quota", message, "raise MaxMemoryPerShellMB; students' own logons are not affected"
-            )
-        return fault("out-of-memory", f"torch cannot load (WinError 1455): {_memory(survey)}", _PAGE_FILE_HINT)
+            return fault("winrm-memory-quota", quota=quota)
+        system = survey.system
+        return fault("out-of-memory", memory=_gigabytes(system.memory_kb), page_file=_gigabytes(system.page_file_kb))
     if wrong := next((failure for failure in report.failures if failure.type == "ArithmeticError"), None):
-        hint = "undo any overclocking and check the cooling; if it stays, have the card replaced"
-        return fault("wrong-numbers", f"{wrong.stage} in `{name}` is wrong on the GPU: {wrong.said}", hint)
+        return fault("wrong-numbers", stage=wrong.stage, env=name, said=wrong.said)
     return None
 
 
-def _explain(name: str, report: CheckReport, survey: Survey, target: Target) -> Finding:
+def _explain(env: CheckedEnv, report: CheckReport, survey: Survey) -> Finding:
     """Goes by error numbers and by torch's own English; Windows' texts are localised."""
-    failure = report.failures[0]
+    name, failure = env.name, report.failures[0]
     said, number = failure.said, failure.number
-    if number in _DLL_HINTS:
+    if number in _DLL_FAULTS:
         library = re.search(r"[\w.-]{1,80}\.dll", failure.message, re.IGNORECASE)
-        message = f"in `{name}`, {library[0] if library else 'a library'} does not load (WinError {number})"
-        return fault("dll-load-failed", message, _DLL_HINTS[number])
+        return fault(_DLL_FAULTS[number], env=name, library=library[0] if library else "torch", number=number)
     if re.search(r"out of memory|_ALLOC_FAILED|busy or unavailable", said):
-        users = ", ".join(map(ntpath.basename, survey.nvidia_smi.programs[:5])) or "another program"
-        message = f"the GPU has no room for the check of `{name}`; it is held by {users}"
-        return Finding("gpu-busy", message, "run again when that work has ended", "in-use")
+        programs = ", ".join(map(ntpath.basename, survey.nvidia_smi.programs[:5]))
+        return finding("gpu-busy" if programs else "gpu-busy.unnamed", "in-use", env=name, programs=programs)
     if "no kernel image" in said:
-        card = ", ".join(f"{card.name} ({card.capability})" for card in report.cards)
-        message = f"torch {report.torch} in `{name}` has code for {' '.join(report.architectures)}, not for {card}"
-        return fault("no-kernel-image", message, "pin another `torch` or `torch_cuda`; `gpulab stack` shows what fits")
+        cards = ", ".join(f"{card.name} ({card.capability})" for card in report.cards)
+        built_for = " ".join(report.architectures)
+        return fault("no-kernel-image", torch=report.torch, env=name, architectures=built_for, cards=cards)
     if failure.stage == "nms" and "torchvision::nms" in said:
-        return env_repair("torchvision-mismatch", f"torchvision {report.torchvision} has no CUDA code", name, target)
+        return env.repaired(fault("torchvision-mismatch.no-cuda", env=name, found=report.torchvision), ())
     if failure.stage in ("nvml", "cuda") and failure.type not in ("ImportError", "ModuleNotFoundError"):
-        hint = "restart the PC; if it stays, install the driver again by setting `driver` to a version"
-        return fault("gpu-unavailable", f"driver {survey.driver} does not give `{name}` the GPU: {said}", hint)
-    return fault(
-        "check-failed", f"{failure.stage} fails in `{name}`: {failure.type}: {said}", "mend that, and run again"
-    )
+        return fault("gpu-unavailable", driver=survey.driver, env=name, said=said)
+    return fault("check-failed", stage=failure.stage, env=name, error=failure.type, said=said)

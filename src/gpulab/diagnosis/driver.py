@@ -3,15 +3,24 @@
 import re
 from collections.abc import Iterator
 
-from gpulab.diagnosis.finding import Finding, Step, refusal, repair
+from gpulab.diagnosis.finding import (
+    Finding,
+    Gigabytes,
+    Install,
+    fault,
+    refusal,
+    repair,
+)
 from gpulab.diagnosis.machine import judge_cards
 from gpulab.diagnosis.survey import Survey
 from gpulab.diagnosis.target import Target
 from gpulab.stack.model import version_key
 
+DRIVER, REBOOT = "driver", "reboot"
 DRIVER_JOB, VC_JOB = "driver", "vc-runtime"
 _DRIVER_DONE, _DRIVER_NEEDS_REBOOT = 0, 1
 _MSI_NEEDS_REBOOT = (3010, 1641)
+_SPACE = Gigabytes(download=1, unpacked=3, installed=3)
 
 
 def _exit_code_since_boot(survey: Survey, name: str) -> int | None:
@@ -19,8 +28,8 @@ def _exit_code_since_boot(survey: Survey, name: str) -> int | None:
     return job.programs[0].exit_code if job and job.programs and job.boot_time == survey.system.boot_time else None
 
 
-def _reboot(message: str) -> Finding:
-    return repair("reboot-pending", Step.REBOOT, message, "restart the PC", disturbs=True)
+def _reboot(cause: Finding) -> Finding:
+    return repair(cause, REBOOT, disturbs=True, status="needs-reboot")
 
 
 def judge_driver(survey: Survey, target: Target) -> Iterator[Finding]:
@@ -28,14 +37,14 @@ def judge_driver(survey: Survey, target: Target) -> Iterator[Finding]:
     job, code = survey.job(DRIVER_JOB), _exit_code_since_boot(survey, DRIVER_JOB)
     usable = job and job.subject and (target.stack.driver.accepts(job.subject) or not problem)
     if job and usable and (code == _DRIVER_NEEDS_REBOOT or (code == _DRIVER_DONE and survey.driver != job.subject)):
-        yield _reboot(f"driver {job.subject} is installed, and starts only after a restart")
+        yield _reboot(fault("reboot-pending", version=job.subject))
         return
     if stopped := list(judge_cards(survey)):
         yield from stopped  # no driver runs such a card, so the driver cannot be judged
     elif problem:
         yield problem
     if _exit_code_since_boot(survey, VC_JOB) in _MSI_NEEDS_REBOOT:
-        yield _reboot("the VC++ runtime is installed, and is complete only after a restart")
+        yield _reboot(fault("reboot-pending.vc-runtime"))
 
 
 def _is_version(text: str) -> bool:
@@ -51,17 +60,18 @@ def _problem(survey: Survey, target: Target) -> Finding | None:
     names = " and ".join(card.name for card in target.stack.cards)
     idle = [card for card in survey.cards if card.problem or not card.driver]
     if found is None:
-        code, message = "driver-missing", f"no NVIDIA driver runs the {names}, which needs {wanted.minimum} or later"
+        cause = fault("driver-missing", cards=names, minimum=wanted.minimum, wanted=wanted.version)
     elif version_key(found) < version_key(wanted.minimum):
-        code, message = "driver-too-old", f"the driver is {found}, and this stack needs {wanted.minimum} or later"
+        cause = fault("driver-too-old", found=found, minimum=wanted.minimum, wanted=wanted.version)
     elif wanted.below and version_key(found) >= version_key(wanted.below):
-        code, message = "driver-too-new", f"the driver is {found}, and the {names} needs one before {wanted.below}"
+        cause = fault("driver-too-new", found=found, cards=names, below=wanted.below, wanted=wanted.version)
     elif not wanted.accepts(found):
-        code, message = "driver-off-pin", f"the driver is {found}, and the `driver` setting says {wanted.version}"
+        cause = fault("driver-off-pin", found=found, wanted=wanted.version)
     elif idle := [card for card in idle if not survey.nvidia_smi.lists(card.pci_id or "")]:
-        code, message = "driver-missing", f"driver {found} does not run the card {idle[0].pci_id}"
+        cause = fault("driver-missing.one-card", found=found, pci_id=idle[0].pci_id, wanted=wanted.version)
     else:
         return None
     if wanted.file is None:
-        return refusal(code, message, 'install a driver by hand, or change `driver = "keep"` to "auto"', "unsupported")
-    return repair(code, Step.DRIVER, message, f"install driver {wanted.version}", disturbs=True)
+        return refusal("driver-kept", "unsupported", problem=cause.problem).with_code(cause.code)
+    install = Install((wanted.file,), _SPACE, survey.folders.program_files, licence="NVIDIA's driver")
+    return repair(cause, DRIVER, install=install, disturbs=True)

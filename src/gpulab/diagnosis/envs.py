@@ -1,122 +1,160 @@
 """The lab's envs, against the lock."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 from packaging.version import InvalidVersion, Version
 
 from gpulab.diagnosis import acl
 from gpulab.diagnosis.conda import judge_conda
-from gpulab.diagnosis.finding import Finding, Step, remark, repair
+from gpulab.diagnosis.finding import (
+    Finding,
+    Gigabytes,
+    Install,
+    Repair,
+    fault,
+    remark,
+    repair,
+)
 from gpulab.diagnosis.students import env_acls
 from gpulab.diagnosis.survey import InstalledEnv, Survey
 from gpulab.diagnosis.target import Target, env_digest
 from gpulab.diagnosis.torch_faults import torch_fault
+from gpulab.diagnosis.wording import sentence
 from gpulab.lock.model import LockedEnv
 from gpulab.stack.model import Env
 
+ENV = "env"
 _ONLY_A_REBUILD_CURES = {"two-openmp", "mixed-channels"}  # the culprit is a conda package
+_WITH_TORCH = Gigabytes(download=3, unpacked=0.5, installed=6)
+_SMALL_WHEELS = Gigabytes(download=0.3, unpacked=0.3, installed=0.5)
 
 
 def describe(env: Env) -> str:
     return f"Python {env.python} and torch {env.torch} for CUDA {env.torch_cuda}"
 
 
-def env_repair(code: str, message: str, name: str, target: Target, wheels: tuple[str, ...] = ()) -> Finding:
-    action = f"rebuild `{name}` with {describe(target.stack.envs[name])}"
+def env_repair(cause: Finding, name: str, survey: Survey, target: Target, wheels: tuple[str, ...] = ()) -> Repair:
+    env = target.stack.envs[name]
+    action = sentence("rebuild-env", env=name, python=env.python, torch=env.torch, cuda=env.torch_cuda)
     if wheels:
-        action = f"reinstall {', '.join(wheels)} in `{name}`"
-    return repair(code, Step.ENV, f"in `{name}`, {message}", action, disturbs=True, env=name, wheels=wheels)
+        action = sentence("reinstall-wheels", env=name, wheels=", ".join(wheels))
+    install = _install(name, survey, target, wheels)
+    return repair(cause, ENV, action=action, install=install, disturbs=True, env=name, wheels=wheels)
+
+
+def _install(name: str, survey: Survey, target: Target, wheels: tuple[str, ...] = ()) -> Install:
+    locked = target.locked_env(name)
+    files = ([wheel.file for wheel in locked.wheels if wheel.name in wheels] or locked.files) if locked else []
+    space = _SMALL_WHEELS if wheels and "torch" not in wheels else _WITH_TORCH
+    return Install(tuple(files), space, survey.folders.above_envs, licence=None)
 
 
 def judge_envs(survey: Survey, target: Target) -> Iterator[Finding]:
+    """The envs that all users share."""
+    return _judge_all(survey, target, _judge_shared_env)
+
+
+def judge_own_envs(survey: Survey, target: Target) -> Iterator[Finding]:
+    """The envs of one user, who may of course write to them."""
+    return _judge_all(survey, target, _judge_env)
+
+
+def _judge_all(
+    survey: Survey, target: Target, judge: Callable[[Survey, Target, str, InstalledEnv], Iterator[Finding]]
+) -> Iterator[Finding]:
     interrupted = [journal.removesuffix(".json") for journal in survey.ours.journals]
     for name in interrupted:
-        message = f"the build of `{name}` was interrupted"
-        yield repair("env-interrupted", Step.ENV, message, f"put `{name}` back as it was before that build", env=name)
+        yield repair(fault("env-interrupted", env=name), ENV, env=name)
     for name, wanted in target.stack.envs.items():
-        found = survey.env(name)
         if name in interrupted:
             continue
-        if found is None:
-            action = f"build `{name}` with {describe(wanted)}"
-            follows = any(judge_conda(survey, target))
-            yield repair("env-missing", Step.ENV, f"there is no env `{name}`", action, env=name, follows=follows)
+        if found := survey.env(name):
+            yield from judge(survey, target, name, found)
         else:
-            yield from _judge_env(survey, target, name, found)
+            missing = fault("env-missing", env=name, python=wanted.python, torch=wanted.torch, cuda=wanted.torch_cuda)
+            follows = any(judge_conda(survey, target))
+            yield repair(missing, ENV, install=_install(name, survey, target), env=name, follows=follows)
+
+
+def _torch_fault(name: str, found: InstalledEnv, target: Target) -> Finding | None:
+    # The driver is judged on its own.
+    return torch_fault(found, name, target.stack.cards, None, target.catalog)
+
+
+def _judge_shared_env(survey: Survey, target: Target, name: str, found: InstalledEnv) -> Iterator[Finding]:
+    if writable := [each.path for each in env_acls(survey, name) if acl.users_can_write(each.sddl)]:
+        # Nothing in it can be trusted, so it is rebuilt whole, whatever else is wrong.
+        cause = _torch_fault(name, found, target) or fault("env-writable", env=name, path=writable[0])
+        yield env_repair(cause, name, survey, target)
+    else:
+        yield from _judge_env(survey, target, name, found)
 
 
 def _judge_env(survey: Survey, target: Target, name: str, found: InstalledEnv) -> Iterator[Finding]:
     locked, record = target.locked_env(name), survey.record("env", found.prefix)
-    writable = [each.path for each in env_acls(survey, name) if acl.users_can_write(each.sddl)]
-    # The driver is judged on its own.
-    cause = torch_fault(found, target.stack.cards, None, target.catalog)
-    if writable and not target.personal:
-        # Nothing in it can be trusted, so it is rebuilt whole, whatever else is wrong.
-        code, message = cause[:2] if cause else ("env-writable", f"standard users can change {writable[0]}")
-        yield env_repair(code, message, name, target)
-        return
-    wheels: dict[str, str] = {}
+    cause = _torch_fault(name, found, target)
+    wheels: dict[str, Finding] = {}
     if not found.python:
-        difference: str | None = "python.exe is missing"
+        difference: Finding | None = fault("env-differs.no-python", env=name)
     elif locked is None:
-        difference = _off_its_pins(found, target.stack.envs[name])
+        difference = _off_its_pins(name, found, target.stack.envs[name])
     else:
-        difference, wrong_wheels = _conda_difference(found, locked), _wheel_differences(found, locked)
+        difference, wrong_wheels = _conda_difference(name, found, locked), _wheel_differences(name, found, locked)
         built_from_this_lock = record is not None and record.version == env_digest(locked)
-        # An env that worked for other settings needs a way back, so only a drifted one is mended in place.
+        # An env that was built for other settings is rebuilt, so that the old one can come back if the new one fails.
         if built_from_this_lock and not difference:
             wheels = wrong_wheels
         difference = difference or next(iter(wrong_wheels.values()), None)
         if record and not built_from_this_lock:
-            difference = difference or "the packages are those of other settings"
+            difference = difference or fault("env-differs.other-settings", env=name)
     extras = _extras(found, locked) if locked else []
     if cause and cause.code in _ONLY_A_REBUILD_CURES:
         wheels = {}
     # An env that is exactly as locked is left to the GPU check: a rebuild would give the same.
     if cause and (difference or extras or locked is None):
-        yield env_repair(cause.code, cause.message, name, target, tuple(wheels))
+        yield env_repair(cause, name, survey, target, tuple(wheels))
     elif difference:
-        yield env_repair("env-differs", difference, name, target, tuple(wheels))
+        yield env_repair(difference, name, survey, target, tuple(wheels))
     elif extras:
-        message = f"`{name}` has packages that the lock has not: {', '.join(extras[:8])}"
-        yield remark("env-extra-packages", message, "add them to `packages`, or the next rebuild will drop them")
+        yield remark("env-extra-packages", env=name, packages=", ".join(extras[:8]))
 
 
-def _off_its_pins(found: InstalledEnv, wanted: Env) -> str | None:
+def _differs(name: str, package: str, found: str | None, wanted: str) -> Finding:
+    return fault(
+        "env-differs" if found else "env-differs.missing", env=name, package=package, found=found, wanted=wanted
+    )
+
+
+def _off_its_pins(name: str, found: InstalledEnv, wanted: Env) -> Finding | None:
     pairs = {
         "Python": (found.python_version, wanted.python),
         "torch": ((found.torch or "").partition("+")[0], wanted.torch),
         "torch's CUDA": (found.torch_cuda, wanted.torch_cuda),
         "torchvision": ((found.torchvision or "").partition("+")[0], wanted.torchvision),
     }
-    differences = (
-        f"{part} is {has or 'missing'}, and should be {pin}" for part, (has, pin) in pairs.items() if has != pin
-    )
-    return next(differences, None)
+    return next((_differs(name, part, has, pin) for part, (has, pin) in pairs.items() if has != pin), None)
 
 
-def _conda_difference(found: InstalledEnv, locked: LockedEnv) -> str | None:
+def _conda_difference(name: str, found: InstalledEnv, locked: LockedEnv) -> Finding | None:
     leading = ("python", "cudatoolkit", "pytorch")
     for package in sorted(locked.conda, key=lambda package: package.name not in leading):
         has = found.conda_packages.get(package.name)
         if has != (package.version, package.build):
-            return f"{package.name} is {' '.join(has or ['missing'])}, and should be {package.version} {package.build}"
+            return _differs(name, package.name, " ".join(has or ()), f"{package.version} {package.build}")
     # pip replaces conda's files and leaves conda's record.
     if any(package.name == "pytorch" for package in locked.conda) and found.torch_cuda is None:
-        return "torch is missing or has been replaced"
+        return fault("env-differs.torch-replaced", env=name)
     return None
 
 
-def _wheel_differences(found: InstalledEnv, locked: LockedEnv) -> dict[str, str]:
+def _wheel_differences(name: str, found: InstalledEnv, locked: LockedEnv) -> dict[str, Finding]:
     differences = {}
     for wheel in sorted(locked.wheels, key=lambda wheel: not wheel.name.startswith("torch")):
         versions = found.wheel_versions.get(wheel.name, [])
-        if [_normal(version) for version in versions] != [_normal(wheel.version)]:
-            differences[wheel.name] = (
-                f"{wheel.name} is {' and '.join(versions) or 'missing'}, and should be {wheel.version}"
-            )
+        if versions != [wheel.version] and [_normal(version) for version in versions] != [_normal(wheel.version)]:
+            differences[wheel.name] = _differs(name, wheel.name, ", ".join(versions), wheel.version)
         elif wheel.name == "torch" and found.torch_cuda is None:
-            differences[wheel.name] = "torch's own files are missing or those of a CPU build"
+            differences[wheel.name] = fault("env-differs.torch-replaced", env=name)
     return differences
 
 

@@ -1,77 +1,128 @@
-"""A finding: one thing that is wrong with a PC, and what follows from it. kinds.yaml describes each code."""
+"""A finding: one thing that is wrong with a PC, and what follows from it. Its words are in wording.yaml."""
 
-from dataclasses import dataclass
-from enum import StrEnum
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 from gpulab.base.status import Status
+from gpulab.diagnosis.wording import Sentence, sentence
 from gpulab.errors import GpulabError
+from gpulab.stack.model import Download
 
 
-class Step(StrEnum):
-    PREREQUISITES = "prerequisites"
-    DRIVER = "driver"
-    REBOOT = "reboot"
-    TOOLKIT = "CUDA toolkit"
-    CUDNN = "cuDNN"
-    PATH = "system PATH"
-    CONDA = "conda"
-    CHANNELS = "channels"
-    ENV = "env"
-    STUDENTS = "student access"
-    CLEAN_UP = "clean-up"
-
-
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Finding:
     code: str
-    message: str
-    hint: str
+    problem: Sentence
+    advice: Sentence
     status: Status | None = None  # what it makes the PC; None for a remark
-    step: Step | None = None  # the step that repairs it
-    action: str = ""  # what that step will do, for the plan
     refuses: bool = False  # the deploy changes nothing on this PC
-    disturbs: bool = False  # the repair waits while the PC is in use
     follows: bool = False  # only a consequence of an earlier finding
+    leads: bool = False  # a remark that is the answer to "why does the GPU not work here?"
+
+    @property
+    def message(self) -> str:
+        return str(self.problem)
+
+    @property
+    def hint(self) -> str:
+        return str(self.advice)
+
+    def with_code(self, code: str) -> "Finding":
+        """For the `restated` entries of wording.yaml, whose keys are not codes."""
+        return replace(self, code=code)
+
+
+class Gigabytes(NamedTuple):
+    """Generous estimates for today's releases; older ones are smaller."""
+
+    download: float
+    unpacked: float  # only while the installer runs
+    installed: float
+
+
+class Install(NamedTuple):
+    """What a repair brings to the PC. The plan, the downloads and the disk check all go by this."""
+
+    files: tuple[Download, ...]
+    space: Gigabytes
+    folder: str  # where it goes
+    licence: str | None  # the product whose terms are accepted by installing it
+
+
+@dataclass(frozen=True, kw_only=True)
+class Repair(Finding):
+    """A finding that a step of the deploy puts right."""
+
+    step: str
+    action: Sentence  # what the step will do
+    install: Install | None = None
+    disturbs: bool = False  # it waits while the PC is in use
     env: str | None = None
     wheels: tuple[str, ...] = ()  # with an env: reinstalling these is enough
-    leads: bool = False  # a remark that is the answer to "why does the GPU not work here?"
+
+
+def finding(key: str, status: Status | None, /, **values: object) -> Finding:
+    problem, advice = (Sentence(key, tuple(values.items()), part) for part in ("message", "hint"))
+    return Finding(code=key.partition(".")[0], problem=problem, advice=advice, status=status)
+
+
+def remark(key: str, /, **values: object) -> Finding:
+    """Something worth knowing on a PC that can be ready all the same."""
+    return finding(key, None, **values)
+
+
+def fault(key: str, /, **values: object) -> Finding:
+    """Something that keeps the PC from being ready and is not gpulab's to change."""
+    return finding(key, "failed", **values)
+
+
+def refusal(key: str, status: Status = "failed", /, **values: object) -> Finding:
+    """Something that stops the work on this PC."""
+    return replace(finding(key, status, **values), refuses=True)
 
 
 def repair(
-    code: str,
-    step: Step,
-    message: str,
-    action: str,
+    cause: Finding,
+    step: str,
     *,
+    action: Sentence | None = None,
+    install: Install | None = None,
     disturbs: bool = False,
     follows: bool = False,
     env: str | None = None,
     wheels: tuple[str, ...] = (),
-) -> Finding:
-    """Something that a deploy puts right."""
-    hint = f"run the deploy, which will {action}"
-    status: Status = "needs-reboot" if step is Step.REBOOT else "needs-changes"
-    return Finding(code, message, hint, status, step, action, False, disturbs, follows, env, wheels)
+    status: Status = "needs-changes",
+) -> Repair:
+    """Gives a fault to a step. Without `action`, that of the fault's own entry stands."""
+    action = action or replace(cause.problem, part="action")
+    return Repair(
+        code=cause.code,
+        problem=cause.problem,
+        advice=sentence("run-the-deploy", action=action),
+        status=status,
+        follows=follows,
+        step=step,
+        action=action,
+        install=install,
+        disturbs=disturbs,
+        env=env,
+        wheels=wheels,
+    )
 
 
-def refusal(code: str, message: str, hint: str, status: Status = "failed") -> Finding:
-    """Something that stops a deploy before any change."""
-    return Finding(code, message, hint, status, refuses=True)
+def repairs(findings: Iterable[Finding], *steps: str) -> list[Repair]:
+    """Those of the named steps, or of any."""
+    return [each for each in findings if isinstance(each, Repair) and (not steps or each.step in steps)]
 
 
-def fault(code: str, message: str, hint: str) -> Finding:
-    """Something that keeps the PC from being ready and is not gpulab's to change."""
-    return Finding(code, message, hint, "failed")
-
-
-def remark(code: str, message: str, hint: str) -> Finding:
-    """Something worth knowing on a PC that can be ready all the same."""
-    return Finding(code, message, hint)
+def first_refusal(findings: Iterable[Finding]) -> Finding | None:
+    return next((each for each in findings if each.refuses), None)
 
 
 class Stop(GpulabError):
-    """Ends the work on one PC with this status."""
+    """Ends the work on one PC with this finding."""
 
-    def __init__(self, finding: Finding) -> None:
-        super().__init__(finding.message, finding.hint, code=finding.code)
-        self.finding = finding
+    def __init__(self, cause: Finding) -> None:
+        super().__init__(cause.message, cause.hint, code=cause.code)
+        self.finding = cause

@@ -5,11 +5,20 @@ import re
 from collections.abc import Iterator
 
 from gpulab.diagnosis.driver import VC_JOB
-from gpulab.diagnosis.finding import Finding, Step, remark, repair
+from gpulab.diagnosis.finding import (
+    Finding,
+    Gigabytes,
+    Install,
+    fault,
+    remark,
+    repair,
+)
 from gpulab.diagnosis.survey import Survey
 from gpulab.diagnosis.target import Target
 from gpulab.stack.model import version_key
 
+PREREQUISITES = "prerequisites"
+_VC_SPACE = Gigabytes(download=0.03, unpacked=0.03, installed=0.05)
 _HOME_EDITIONS = range(98, 102)  # PRODUCT_CORE_N to PRODUCT_CORE
 
 
@@ -26,35 +35,30 @@ def is_half_installed(survey: Survey, wanted: str) -> bool:
 
 
 def judge_prerequisites(survey: Survey, target: Target) -> Iterator[Finding]:
-    step, found, wanted = Step.PREREQUISITES, vc_runtime(survey), target.stack.vc_runtime.version
-    if not found or version_key(found) < version_key(wanted)[:3]:
-        message = f"the VC++ runtime is {found or 'missing'}, and should be {wanted} or later"
-        yield repair("vc-runtime", step, message, f"install the VC++ runtime {wanted}")
-    elif is_half_installed(survey, wanted):
-        message = f"the installer of the VC++ runtime {wanted} was cut short"
-        yield repair("vc-runtime", step, message, f"repair the VC++ runtime {wanted}")
+    found, runtime = vc_runtime(survey), target.stack.vc_runtime
+    install = Install((runtime.file,), _VC_SPACE, survey.folders.windows, licence="Microsoft's VC++ runtime")
+    if not found or version_key(found) < version_key(runtime.version)[:3]:
+        too_old = fault("vc-runtime" if found else "vc-runtime.missing", found=found, wanted=runtime.version)
+        yield repair(too_old, PREREQUISITES, install=install)
+    elif is_half_installed(survey, runtime.version):
+        yield repair(fault("vc-runtime.half-installed", wanted=runtime.version), PREREQUISITES, install=install)
     if survey.value("long_paths") != "1":
-        message = "Windows limits paths to 260 characters, which some of torch's files exceed"
-        yield repair("long-paths-off", step, message, "turn on long paths")
+        yield repair(fault("long-paths-off"), PREREQUISITES)
     if target.settings.block_driver_updates:
         if survey.value("no_driver_updates") != "1":
-            message = "Windows Update may replace drivers, and `block_driver_updates` is set"
-            yield repair("driver-updates-on", step, message, "stop Windows Update from replacing drivers")
+            yield repair(fault("driver-updates-on"), PREREQUISITES)
         if survey.system.edition in _HOME_EDITIONS:
-            message = "Windows Home may ignore the policy that `block_driver_updates` sets"
-            yield remark("policy-ignored", message, "run doctor after Windows updates, or use Windows Pro")
+            yield remark("policy-ignored")
 
 
 def judge_firewall(survey: Survey, target: Target) -> Iterator[Finding]:
-    wanted = target.settings.winrm_allow_from
+    found, wanted = survey.winrm_allow_from, target.settings.winrm_allow_from
     if not wanted:
         return
     if "winrm_allow_from" in survey.unknown:
-        message = "this PC has no firewall rule from `gpulab enroll`, so `winrm_allow_from` does nothing here"
-        yield remark("not-enrolled", message, "run the enrolment script on it")
-    elif set(map(_network, wanted)) != set(map(_network, survey.winrm_allow_from)):
-        message = f"WinRM admits {', '.join(survey.winrm_allow_from)}, and should admit {', '.join(wanted)}"
-        yield repair("winrm-addresses", Step.PREREQUISITES, message, f"admit only {', '.join(wanted)} to WinRM")
+        yield remark("not-enrolled")
+    elif set(map(_network, wanted)) != set(map(_network, found)):
+        yield repair(fault("winrm-addresses", found=", ".join(found), wanted=", ".join(wanted)), PREREQUISITES)
 
 
 def _network(text: str) -> str:

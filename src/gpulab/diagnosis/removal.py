@@ -6,11 +6,21 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from gpulab.diagnosis import acl
-from gpulab.diagnosis.finding import Finding, Step, refusal
+from gpulab.diagnosis.conda import CHANNELS, CONDA, not_ours
+from gpulab.diagnosis.envs import ENV
+from gpulab.diagnosis.finding import (
+    Finding,
+    refusal,
+)
+from gpulab.diagnosis.leftovers import CLEAN_UP
+from gpulab.diagnosis.prerequisites import PREREQUISITES
 from gpulab.diagnosis.removal_survey import Traces, conda_folders, cudnn_files
+from gpulab.diagnosis.students import STUDENTS
 from gpulab.diagnosis.survey import ENVIRONMENT_KEY, Record, Stored, Survey, is_inside, path_key, same_path
-from gpulab.diagnosis.variables import split_list
+from gpulab.diagnosis.toolkit import CUDNN, TOOLKIT
+from gpulab.diagnosis.variables import PATH, split_list
 from gpulab.diagnosis.wanted_files import conda_config_folder, kernel_folder, shortcut_path
+from gpulab.diagnosis.wording import Sentence, sentence
 from gpulab.on_pc.programs import program
 from gpulab.stack.model import version_key
 
@@ -21,8 +31,8 @@ _NVIDIA_PACKAGE = "{B2FE1952-0186-46C3-BAEC-A80AA35AC5B8}_"
 
 @dataclass(frozen=True)
 class Removal:
-    step: Step
-    text: str
+    step: str
+    text: Sentence
     actions: list[Action]
 
 
@@ -31,13 +41,13 @@ class Removals:
     refusal: Finding | None = None
     interrupted_builds: list[str] = field(default_factory=list)  # undone first, which may bring an older env back
     due: list[Removal] = field(default_factory=list)
-    left: list[str] = field(default_factory=list)  # what stays, and why
+    left: list[Sentence] = field(default_factory=list)  # what stays, and why
     last: list[str] = field(default_factory=list)  # gpulab's own files and folders, once nothing else is due
 
     @property
-    def changes(self) -> list[tuple[Step, str]]:
-        builds = [(Step.ENV, f"undo the interrupted build of `{name}`") for name in self.interrupted_builds]
-        own = [(Step.CLEAN_UP, "remove gpulab's own files")] if self.last else []
+    def changes(self) -> list[tuple[str, Sentence]]:
+        builds = [(ENV, sentence("undo-build", env=name)) for name in self.interrupted_builds]
+        own = [(CLEAN_UP, sentence("remove-own-files"))] if self.last else []
         return [*builds, *((each.step, each.text) for each in self.due), *own]
 
 
@@ -78,10 +88,8 @@ class _Judge:
         condas = [conda + below for conda in conda_folders(self.survey) for below in ("", r"\envs")]
         for path in (*condas, conda_config_folder(self.survey), self.survey.folders.work):
             found = self.traces.path(path)
-            if found and (found.link or acl.foreign_owner(found.sddl or "")):
-                what = "is a link" if found.link else f"belongs to the account {acl.foreign_owner(found.sddl or '')}"
-                message = f"{path} {what}, so gpulab will not run or delete anything there as an administrator"
-                return refusal("folder-not-ours", message, "look at what is in it, then rename it")
+            if found and (refused := not_ours(path, found.sddl or "", link=found.link)):
+                return refused
         return None
 
     def envs(self, names: list[str]) -> None:
@@ -93,8 +101,7 @@ class _Judge:
             if records or name.lower() in map(str.lower, self._builds):
                 continue
             if self.survey.env(name):
-                hint = f"if nobody needs it, remove it on the PC with `conda env remove -n {name}`"
-                self.found = Removals(refusal("env-not-ours", f"gpulab did not build the env `{name}`", hint))
+                self.found = Removals(refusal("env-not-ours", env=name))
                 return
         if self.survey.ours.working and not self.found.changes:
             self.found.last = [rf"{self.survey.folders.home}\jobs\job.ps1"]
@@ -102,10 +109,7 @@ class _Judge:
     def everything(self, condarc: str) -> None:
         survey = self.survey
         if len(survey.records) < len(survey.ours.records):
-            message = (
-                rf"a record in {survey.folders.home}\records cannot be read, so gpulab cannot tell what is its own"
-            )
-            self.found.refusal = refusal("bad-record", message, "delete that file to leave what it names on the PC")
+            self.found.refusal = refusal("bad-record", folder=rf"{survey.folders.home}\records")
             return
         self.found.interrupted_builds = self._builds
         self._cuda_path()
@@ -122,7 +126,7 @@ class _Judge:
             self._cudnn(record)
         for record in self._records("toolkit"):
             self._toolkit(record)
-        self.found.left.append("the driver and the VC++ runtime, which other programs need")
+        self.found.left.append(sentence("driver-stays"))
         if kept:
             # With conda's record on the PC, a later run can still take conda out.
             if survey.ours.jobs or survey.ours.working or self.found.due:
@@ -134,16 +138,16 @@ class _Judge:
     def _records(self, kind: str) -> list[Record]:
         return [each for each in self.survey.records if each.kind == kind and each.key not in self._settled]
 
-    def _add(self, step: Step, text: str, actions: list[Action], records: list[Record]) -> None:
+    def _add(self, step: str, text: Sentence, actions: list[Action], records: list[Record]) -> None:
         self._settled |= {record.key for record in records}
         forget = [_do("delete", path=rf"{self.survey.folders.home}\records\{record.key}.json") for record in records]
         self.found.due.append(Removal(step, text, [*actions, *forget]))
 
-    def _forget(self, step: Step, record: Record, *, changed: bool) -> None:
+    def _forget(self, step: str, record: Record, *, changed: bool) -> None:
         what = record.name or record.path
         if changed:
-            self.found.left.append(f"{what}, which is no longer as gpulab would write it")
-        self._add(step, f"forget {what}", [], [record])
+            self.found.left.append(sentence("changed-stays", what=what))
+        self._add(step, sentence("forget", what=what), [], [record])
 
     def _env(self, record: Record) -> None:
         name = ntpath.basename(record.path)
@@ -156,7 +160,7 @@ class _Judge:
         actions = [_put_back(each) for each in files if same_path(each.path, shortcut)]
         actions += [_do("prune", path=self.survey.folders.start_menu)]
         actions += [_do("delete", path=path) for path in (kernel, record.path)]
-        self._add(Step.ENV, f"remove the env `{name}` with its kernel and shortcut", actions, [*files, record])
+        self._add(ENV, sentence("remove-env", env=name), actions, [*files, record])
 
     def _cuda_path(self) -> None:
         """NVIDIA's installer sets it too, and then no record holds the value before."""
@@ -171,8 +175,12 @@ class _Judge:
             others = [each for each in self.survey.toolkits if each.nvcc_version and path_key(each.root) not in going]
             newest = max(others, key=lambda each: version_key(each.nvcc_version or "0"), default=None)
             before = Stored(value=newest.root, kind="String") if newest else None
-        text = f"set CUDA_PATH to {before.value}" if before else "delete CUDA_PATH"
-        self._add(Step.PATH, text, [_set(ENVIRONMENT_KEY, "CUDA_PATH", now, before)], [record] if record else [])
+        text = (
+            sentence("set-value", name="CUDA_PATH", value=before.value)
+            if before
+            else sentence("delete", what="CUDA_PATH")
+        )
+        self._add(PATH, text, [_set(ENVIRONMENT_KEY, "CUDA_PATH", now, before)], [record] if record else [])
 
     def _is_a_chosen_toolkit(self, root: str) -> bool:
         """Whether gpulab has put this toolkit on PATH, or cuDNN into it."""
@@ -184,24 +192,29 @@ class _Judge:
         entries = split_list(now.value) if now else []
         rest = [entry for entry in entries if path_key(entry) not in ours]
         if now is None or rest == entries:
-            self._forget(Step.PATH, record, changed=False)
+            self._forget(PATH, record, changed=False)
             return
         after = Stored(value=";".join(rest), kind=now.kind) if any(rest) or record.name == "Path" else None
-        text = f"take {';'.join(entry for entry in entries if entry not in rest)} out of {(record.name or '').upper()}"
-        self._add(Step.PATH, text, [_set(record.path, record.name, now, after)], [record])
+        going = ";".join(entry for entry in entries if entry not in rest)
+        text = sentence("take-entries-out", entries=going, variable=(record.name or "").upper())
+        self._add(PATH, text, [_set(record.path, record.name, now, after)], [record])
 
     def _value(self, record: Record) -> None:
         """Besides CUDA_PATH, gpulab only ever switches values on."""
         now, before = self.traces.value(record.path, record.name), record.previous
         if now == Stored(value="1", kind="DWord"):
-            text = f"set {record.name} back to {before.value}" if before else f"delete {record.name}"
-            self._add(Step.PREREQUISITES, text, [_set(record.path, record.name, now, before)], [record])
+            text = (
+                sentence("set-value-back", name=record.name, value=before.value)
+                if before
+                else sentence("delete", what=record.name)
+            )
+            self._add(PREREQUISITES, text, [_set(record.path, record.name, now, before)], [record])
         else:
-            self._forget(Step.PREREQUISITES, record, changed=now not in (None, before))
+            self._forget(PREREQUISITES, record, changed=now not in (None, before))
 
     def _file(self, record: Record, condarc: str) -> None:
         now, is_condarc = self.traces.path(record.path), ntpath.basename(record.path) == ".condarc"
-        step = Step.CHANNELS if is_condarc else Step.STUDENTS
+        step = CHANNELS if is_condarc else STUDENTS
         if now is None or (record.previous and now.text == record.previous.value):
             self._forget(step, record, changed=False)
         elif is_condarc and _without_envs_folder(now.text or "") != _without_envs_folder(condarc):
@@ -210,9 +223,10 @@ class _Judge:
             actions = [_put_back(record)]
             if is_inside(record.path, conda_config_folder(self.survey)):
                 actions.append(_do("prune", path=conda_config_folder(self.survey)))
-            self._add(
-                step, f"{'put back the earlier' if record.previous else 'delete'} {record.path}", actions, [record]
+            text = (
+                sentence("put-back-file", file=record.path) if record.previous else sentence("delete", what=record.path)
             )
+            self._add(step, text, actions, [record])
 
     def _conda(self, record: Record) -> bool:
         """False if it must stay."""
@@ -221,7 +235,7 @@ class _Judge:
         half_built = {path_key(rf"{conda}\envs\{name}") for name in self._builds}
         foreign = [each for each in envs if not self.survey.record("env", each) and path_key(each) not in half_built]
         if foreign := foreign + self.traces.folders_in(rf"{conda}\gpulab-replaced"):
-            self.found.left.append(f"the conda in {conda}, since gpulab did not build {', '.join(foreign)}")
+            self.found.left.append(sentence("conda-stays", folder=conda, envs=", ".join(foreign)))
             return False
         # Where students can write, the uninstaller could be theirs.
         files = found.files if found and not acl.users_can_write(found.sddl or "") else []
@@ -234,7 +248,7 @@ class _Judge:
         actions.append(_do("delete", path=conda))
         actions += [_do("delete-key", key=each.key) for each in self.traces.programs if is_inside(each.command, conda)]
         inside = [each for each in self._records("file") if is_inside(each.path, conda)]
-        self._add(Step.CONDA, f"uninstall the conda in {conda}", actions, [*inside, record])
+        self._add(CONDA, sentence("uninstall-conda", folder=conda), actions, [*inside, record])
         return True
 
     def _cudnn(self, record: Record) -> None:
@@ -244,12 +258,12 @@ class _Judge:
             if found and str(found.size) == size:
                 actions.append(_do("delete", path=path))
             elif found:
-                self.found.left.append(f"{path}, which is not the file that gpulab copied")
-        self._add(Step.CUDNN, f"delete the files of cuDNN {record.version} in {record.path}", actions, [record])
+                self.found.left.append(sentence("other-file-stays", file=path))
+        self._add(CUDNN, sentence("delete-cudnn", version=record.version, folder=record.path), actions, [record])
 
     def _toolkit(self, record: Record) -> None:
         root, series = record.path, ntpath.basename(record.path).lower().removeprefix("v")
-        nvcc, text = rf"{root}\bin\nvcc.exe", f"uninstall the CUDA toolkit {record.version}"
+        nvcc, text = rf"{root}\bin\nvcc.exe", sentence("uninstall-toolkit", version=record.version)
         packages = [each for each in self.traces.programs if _NVIDIA_PACKAGE in each.key.upper()]
         packages = [each for each in packages if each.key.endswith(f"_{series}")]
         actions = []
@@ -259,7 +273,7 @@ class _Judge:
                 run = program(command[1], f"{command[2]} -silent -n", self.seconds, "NVIDIA's uninstaller")
                 actions.append(_do("uninstall", key=package.key, program=run))
         if not actions and self.traces.path(nvcc):
-            text = f"delete all of {root}, since the CUDA toolkit {record.version} has no uninstaller"
+            text = sentence("delete-toolkit", folder=root, version=record.version)
             actions = [_do("delete", path=root)]
         # What the uninstaller leaves, someone else has put there.
         actions += [_do("expect-gone", path=nvcc), _do("prune", path=root, deep=True)]
@@ -269,7 +283,7 @@ class _Judge:
         name = f"CUDA_PATH_V{series.replace('.', '_')}"
         if (versioned := self.survey.variable(name)) and same_path(versioned.value, root):
             actions.append(_set(ENVIRONMENT_KEY, name, versioned, None))
-        self._add(Step.TOOLKIT, text, actions, [record])
+        self._add(TOOLKIT, text, actions, [record])
 
 
 def _without_envs_folder(condarc: str) -> str:

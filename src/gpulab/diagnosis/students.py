@@ -4,11 +4,18 @@ import ntpath
 from collections.abc import Iterator
 
 from gpulab.diagnosis import acl
-from gpulab.diagnosis.finding import Finding, Step, remark, repair
+from gpulab.diagnosis.finding import (
+    Finding,
+    fault,
+    remark,
+    repair,
+)
 from gpulab.diagnosis.survey import Acl, Stored, Survey, is_inside, same_path
 from gpulab.diagnosis.target import Target
 from gpulab.diagnosis.variables import split_list
 from gpulab.diagnosis.wanted_files import jupyter_folder, outdated, student_files
+
+STUDENTS = "student access"
 
 
 def env_acls(survey: Survey, name: str) -> list[Acl]:
@@ -33,20 +40,15 @@ def judge_students(survey: Survey, target: Target) -> Iterator[Finding]:
     for name in target.stack.envs:
         absent = survey.env(name) is None
         changed = outdated(survey, student_files(survey, target, name))
-        action = f"give students `{name}`: a Start menu shortcut, a Jupyter kernel, and no shadowing from profiles"
         if paths := unreadable(survey, name):
-            message = f"standard users may not read and run {paths[0]}"
-            yield repair("env-unreadable", Step.STUDENTS, message, f"let standard users run `{name}`", env=name)
+            yield repair(fault("env-unreadable", env=name, path=paths[0]), STUDENTS, env=name)
         # Each Python version has a user site of its own.
         own_site = f"\\python{target.stack.envs[name].python.replace('.', '')}\\site-packages"
         rivals = [torch for torch in survey.others.user_site_torches if own_site in torch.lower()]
         if rivals and not absent and any(path.endswith(".pth") for path in changed):
-            message = f"{rivals[0]} is imported in place of the torch of `{name}`"
-            yield repair("torch-shadowed", Step.STUDENTS, message, action, env=name)
+            yield repair(fault("torch-shadowed.for-students", env=name, path=rivals[0]), STUDENTS, env=name)
         elif changed or wanted_jupyter_path(survey):
-            what = ntpath.basename(next(iter(changed), "JUPYTER_PATH"))
-            message = f"{what}, which opens `{name}` to students, is missing or out of date"
-            yield repair("student-access", Step.STUDENTS, message, action, env=name, follows=absent)
+            file = ntpath.basename(next(iter(changed), "JUPYTER_PATH"))
+            yield repair(fault("student-access", env=name, file=file), STUDENTS, env=name, follows=absent)
     for torch in survey.others.user_site_torches:
-        message = f"{torch} hides the torch of any env of that user that gpulab did not set up"
-        yield remark("user-site-torch", message, "have its owner run `pip uninstall torch` outside any env")
+        yield remark("user-site-torch", path=torch)

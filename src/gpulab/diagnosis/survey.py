@@ -421,6 +421,11 @@ class Survey(BaseModel):
         same = (self.ours.jobs, self.system.boot_time) == (earlier.ours.jobs, earlier.system.boot_time)
         return same and not (self.ours.job_running or earlier.ours.job_running or "ours" in self.unknown)
 
+    def agrees_with(self, other: "Survey") -> bool:
+        """Apart from what changes by itself on an idle PC."""
+        passing = {"activity": None, "disks": None, "services": None}
+        return self.model_copy(update=passing) == other.model_copy(update=passing)
+
     @property
     def cards(self) -> list[Device]:
         return [device for device in self.devices if device.pci_id]

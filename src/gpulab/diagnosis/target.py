@@ -19,7 +19,6 @@ class Target:
     locked: LockedStack | None  # None until the lab has locked this stack; envs are then judged by their pins
     channels: list[str]  # as the PC's condarc lists them
     pypi_index: str | None
-    personal: bool = False  # one person's own PC: nothing system-wide beyond the driver and the runtime
 
     def locked_env(self, name: str) -> LockedEnv | None:
         return self.locked.envs[name] if self.locked else None

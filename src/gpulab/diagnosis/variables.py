@@ -3,10 +3,17 @@
 import re
 from collections.abc import Iterator, Sequence
 
-from gpulab.diagnosis.finding import Finding, Step, fault, remark, repair
+from gpulab.diagnosis.finding import (
+    Finding,
+    fault,
+    refusal,
+    remark,
+    repair,
+)
 from gpulab.diagnosis.survey import Stored, Survey, is_inside, path_key, same_path
 from gpulab.diagnosis.target import Target
 
+PATH = "system PATH"
 _LONGEST_VARIABLE = 32767
 _NVIDIAS = re.compile(r"\\NVIDIA (GPU Computing Toolkit|Corporation)\\", re.IGNORECASE)
 
@@ -77,8 +84,7 @@ def expanded(survey: Survey, stored: Stored) -> str:
 
 def judge_path(survey: Survey, target: Target) -> Iterator[Finding]:
     if survey.kept_path:
-        message = "an installer was cut off before gpulab could undo its changes to PATH"
-        yield repair("path-interrupted", Step.PATH, message, "put PATH back as it was before that installer")
+        yield repair(fault("path-interrupted"), PATH)
         return
     changes, path, toolkit = wanted_variables(survey, target), survey.variable("Path"), target.stack.toolkit
     not_installed = not survey.conda.entries or bool(toolkit and not survey.toolkit(toolkit.series))
@@ -86,24 +92,22 @@ def judge_path(survey: Survey, target: Target) -> Iterator[Finding]:
     if "Path" in changes:
         ours = path_entries(survey, target)
         if len(changes["Path"].value) >= _LONGEST_VARIABLE:
-            message = f"PATH would have {len(changes['Path'].value)} characters, and Windows allows {_LONGEST_VARIABLE}"
-            yield Finding("path-too-long", message, "remove dead entries from PATH", "failed", refuses=True)
+            yield refusal("path-too-long", length=len(changes["Path"].value), limit=_LONGEST_VARIABLE)
         elif path and path.kind != "ExpandString":
-            message = "PATH is stored as REG_SZ, and needs REG_EXPAND_SZ for entries such as %SystemRoot% to work"
-            yield repair("path-flattened", Step.PATH, message, "store PATH as REG_EXPAND_SZ again")
+            yield repair(fault("path-flattened"), PATH)
         elif toolkit and rival and not same_path(rival, ours[0]) and not not_installed:
-            message = f"`nvcc` on PATH is the one in {rival}, and should be that of the toolkit {toolkit.version}"
-            yield repair("wrong-toolkit-first", Step.PATH, message, f"put {ours[0]} first on PATH")
+            yield repair(fault("wrong-toolkit-first", found=rival, version=toolkit.version, wanted=ours[0]), PATH)
         else:
-            message = f"PATH does not start with {';'.join(ours)}"
-            what = "the toolkit and condabin" if toolkit else "condabin"
-            yield repair("path-entries", Step.PATH, message, f"put {what} first on PATH", follows=not_installed)
+            lacking = fault("path-entries" if toolkit else "path-entries.no-toolkit", entries=";".join(ours))
+            yield repair(lacking, PATH, follows=not_installed)
     if "CUDA_PATH" in changes:
-        found = survey.variable("CUDA_PATH")
-        message = f"CUDA_PATH is {found.value if found else 'not set'}, and should be {changes['CUDA_PATH'].value}"
+        found, wanted = survey.variable("CUDA_PATH"), changes["CUDA_PATH"].value
+        wrong = (
+            fault("cuda-path", found=found.value, wanted=wanted) if found else fault("cuda-path.not-set", wanted=wanted)
+        )
         # Another toolkit's installer takes both variables at once.
         follows = not_installed or bool(found and rival and is_inside(rival, found.value) and "Path" in changes)
-        yield repair("cuda-path", Step.PATH, message, "set CUDA_PATH", follows=follows)
+        yield repair(wrong, PATH, follows=follows)
     yield from _foreign_entries(survey, target)
 
 
@@ -111,8 +115,7 @@ def _foreign_entries(survey: Survey, target: Target) -> Iterator[Finding]:
     path, system32 = survey.variable("Path"), rf"{survey.folders.windows}\System32"
     entries = split_list(expanded(survey, Stored(value=path.value, kind="ExpandString"))) if path else []
     if not any(same_path(entry, system32) for entry in entries):
-        hint = rf"add %SystemRoot%\System32 to it; earlier values may be in {survey.folders.home}\backup"
-        yield remark("path-lost-windows", "PATH has lost Windows' own System32, as after `setx`", hint)
+        yield remark("path-lost-windows", backup=rf"{survey.folders.home}\backup")
     ours = {path_key(entry) for entry in path_entries(survey, target)}
     for folder in survey.path_folders:
         if (
@@ -120,10 +123,9 @@ def _foreign_entries(survey: Survey, target: Target) -> Iterator[Finding]:
             and "nvidia gpu computing toolkit" in folder.path.lower()
             and path_key(folder.path) not in ours
         ):
-            yield remark("path-dead-entry", f"PATH names {folder.path}, which is gone", "take that entry out of PATH")
+            yield remark("path-dead-entry", folder=folder.path)
         if folder.openssl and same_path(folder.path, system32):
-            message = f"{folder.openssl[0]} in System32 can be loaded in place of conda's own, giving HTTP 000 errors"
-            yield remark("foreign-openssl", message, "update or uninstall the program that put it there")
+            yield remark("foreign-openssl", file=folder.openssl[0])
 
 
 def judge_hidden_cards(survey: Survey, _: Target) -> Iterator[Finding]:
@@ -137,9 +139,4 @@ def judge_hidden_cards(survey: Survey, _: Target) -> Iterator[Finding]:
             break
         named.add(entry)
     if (shown := len(named)) < len(survey.cards):
-        yield fault(
-            "cards-hidden",
-            f"the system variable CUDA_VISIBLE_DEVICES is `{visible.value}`, "
-            f"which shows {shown} of {len(survey.cards)} cards",
-            "delete that variable in System Properties, Environment Variables",
-        )
+        yield fault("cards-hidden", value=visible.value, shown=shown, cards=len(survey.cards))

@@ -1,17 +1,21 @@
-"""The GPU check: real computations on every card, by an env's own Python."""
+"""The GPU check: real computations on every card, by an env's own Python. Every verdict comes from here."""
 
 from collections.abc import Mapping, Sequence
+from pathlib import PureWindowsPath
 from typing import Any
 
+from pyinfra.api import Host, State
 from pyinfra.api.exceptions import FactProcessError
 from pyinfra.api.facts import FactBase
 
 from gpulab.base.frozen import Frozen
-from gpulab.diagnosis.check import ProgramOutput
+from gpulab.diagnosis.check import CheckedEnv, ProgramOutput, judge_check, judge_demo
+from gpulab.diagnosis.finding import Finding
 from gpulab.diagnosis.survey import Survey
 from gpulab.diagnosis.variables import expanded
 from gpulab.diagnosis.wanted_files import activation_folders
 from gpulab.errors import GpulabError
+from gpulab.facts.survey import Survey as SurveyFact
 from gpulab.on_pc import scripts
 from gpulab.on_pc.programs import Program, program
 
@@ -40,24 +44,64 @@ def check_program(prefix: str, variables: Mapping[str, str | None], seconds: flo
     return program(rf"{prefix}\python.exe", arguments, seconds, "GPU check", {**variables, **own}, folder=prefix)
 
 
-def run_script(programs: Sequence[Program]) -> str:
-    return scripts.script("run", {"programs": programs})
-
-
 class GpuCheck(FactBase[dict[str, Any] | None]):
-    """The report of gpu_check.py for the env at `prefix`; see its `passed`. None means unknown.
+    """Whether the env at `prefix` computes on every card, with the variables of a new logon. None means unknown.
 
     pyinfra inventories/lab.py fact gpulab.facts.gpu.GpuCheck prefix=C:/ProgramData/miniconda3/envs/pytorch
+
+    It gives the report of gpu_check.py, with the judge's `findings`; `passed` is the judge's too.
     """
 
+    def __init__(
+        self, survey: Survey | None = None, envs: Sequence[CheckedEnv] = (), demos: Sequence[str] = ()
+    ) -> None:
+        """A deploy has its survey already, and checks all envs and the toolkit's test programs in one command."""
+        self._survey, self._envs, self._demos = survey, envs, demos
+
+    def check_preconditions(self, state: State, host: Host) -> str | None:
+        answered, output = host.run_shell_command(SurveyFact().command())
+        try:
+            self._survey = scripts.result(Survey, output.stdout, output.stderr) if answered else None
+        except GpulabError as error:
+            return error.message
+        return None if answered else "the PC did not answer"
+
     def command(self, prefix: str, seconds: float = 600) -> str:
-        return run_script([check_program(prefix, {}, seconds)])
+        self._envs = [CheckedEnv(prefix, prefix)]
+        return self.script(seconds)
 
     def process(self, output: Any) -> dict[str, Any]:
         try:
-            (ran,) = scripts.result(Outputs, "\n".join(output)).exactly(1)
+            outputs = scripts.result(Outputs, "\n".join(output))
         except GpulabError as error:
             raise FactProcessError(error.render()) from None
-        if ran.check_report is None:
-            raise FactProcessError(f"the env's Python {ran.ending}")
-        return ran.check_report.model_dump()
+        findings, report = self.judge(outputs), outputs.exactly(1)[0].check_report
+        if report is None:
+            raise FactProcessError(findings[0].message)
+        return report.model_dump() | {
+            "passed": not any(each.status for each in findings),
+            "findings": [{"code": each.code, "message": each.message, "hint": each.hint} for each in findings],
+        }
+
+    def script(self, seconds: float) -> str:
+        """`seconds` is for each program."""
+        assert self._survey
+        variables = logon_variables(self._survey)
+        programs = [_program_for(env, variables, seconds) for env in self._envs]
+        programs += [program(path, [], seconds, _label(path), variables) for path in self._demos]
+        return scripts.script("run", {"programs": programs})
+
+    def judge(self, outputs: Outputs) -> list[Finding]:
+        assert self._survey
+        ran = iter(outputs.exactly(len(self._envs) + len(self._demos)))
+        findings = [each for env in self._envs for each in judge_check(env, next(ran), self._survey)]
+        return findings + [each for path in self._demos for each in judge_demo(_label(path), next(ran))]
+
+
+def _program_for(env: CheckedEnv, variables: Mapping[str, str | None], seconds: float) -> Program:
+    check = check_program(env.prefix, {**variables, **({} if env.is_ours else {"GPULAB_ANY_ENV": "1"})}, seconds)
+    return check | {"path": rf"{env.prefix}\Scripts\python.exe"} if env.is_venv else check
+
+
+def _label(path: str) -> str:
+    return PureWindowsPath(path).stem

@@ -28,7 +28,7 @@ def is_comment(cell: Cell) -> bool:
 def text_of(cell: Cell) -> str:
     """The cell as it was meant: without invisible characters, or the marks that keep Excel from changing it."""
     if cell.kind == "formula" or _SPREADSHEET_ERROR.fullmatch(cell.text):
-        raise BadCell("the formula has no result", "open the file in a spreadsheet, mend the formula and save it")
+        raise BadCell("the formula has no result", "open the file in a spreadsheet, correct the formula and save it")
     if cell.kind == "date":
         raise BadCell(f"the spreadsheet has turned this into the date or time {quoted(cell.text)}", AS_TEXT)
     text = re.sub("[\u00ad\u200b-\u200f\u202a-\u202e\u2060\ufeff]", "", cell.text).strip()

@@ -1,6 +1,6 @@
 """pyinfra's `@winrm/NAME` and `@thispc`. Commands are Windows PowerShell.
 
-pyinfra imports every connector on every run, so the rest of gpulab is imported only on use.
+pyinfra imports every connector on every run, so the transports and the settings are imported only on use.
 """
 
 import base64
@@ -12,13 +12,15 @@ from io import IOBase
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from pyinfra.api.exceptions import ConnectError, InventoryError
+from pyinfra.api.exceptions import InventoryError
 from pyinfra.api.output import echo
 from pyinfra.api.util import get_file_io
 from pyinfra.connectors.base import BaseConnector
 from pyinfra.connectors.util import CommandOutput, OutputLine
 
 from gpulab.errors import GpulabError
+from gpulab.lab import pyinfra_hooks
+from gpulab.lab.limit import chosen_by
 
 if TYPE_CHECKING:
     from pyinfra.api import Host, State, StringCommand
@@ -35,49 +37,58 @@ def _text(value: object) -> str:
     return f"([Text.Encoding]::UTF8.GetString([Convert]::FromBase64String('{encoded}')))"
 
 
+def _assumes_posix() -> GpulabError:
+    return GpulabError(
+        "pyinfra's `files` operations and facts need a POSIX shell, and Windows has none",
+        "use `server.shell` with PowerShell text; to copy a file, yield pyinfra's `FileUploadCommand` from an "
+        "operation of your own, as gpulab's page on extending the deploy shows",
+    )
+
+
 class PowerShellConnector(BaseConnector):
     handles_execution = True
 
     def __init__(self, state: "State", host: "Host") -> None:
-        from gpulab.lab.lab import Lab
-
         super().__init__(state, host)
-        self.lab = Lab.of(state)
-        self.has_transport = False
+        pyinfra_hooks.connect_on_first_use(host)
+        # With no host chosen, pyinfra loads no deploy file and exits with 0, so nothing later could say this.
+        if pyinfra_hooks.chose_no_host(state):
+            try:
+                chosen_by(state.inventory, pyinfra_hooks.command_line().limit)
+            except GpulabError as error:
+                pyinfra_hooks.refuse_run(error)
 
     @cached_property
     def transport(self) -> "Transport":
-        transport = self._make_transport()
-        self.has_transport = True
-        return transport
+        return self._make_transport()
 
     def _make_transport(self) -> "Transport":
         raise NotImplementedError
 
-    def connect(self) -> None:
-        # pyinfra waits for every connection before it starts, so in gpulab's own deploys each PC connects later.
-        if not self.lab.in_charge:
-            try:
-                self.transport.run("exit 0", timeout=60)
-            except GpulabError as error:
-                raise ConnectError(error.render()) from None
-
     def disconnect(self) -> None:
-        if self.has_transport:
+        if "transport" in vars(self):
             self.transport.close()
 
+    def check_can_rsync(self) -> None:
+        pyinfra_hooks.refuse_operation(self.host, _assumes_posix())
+
     def _run(self, script: str, arguments: dict[str, Any]) -> "Output":
-        try:
-            return self.transport.run(script, timeout=arguments.get("_timeout") or _DEFAULT_TIMEOUT)
-        except GpulabError as error:
-            # pyinfra fails one host for an OSError, and all of them for anything else.
-            raise OSError(error.render()) from None
+        return self.transport.run(script, timeout=arguments.get("_timeout") or _DEFAULT_TIMEOUT)
+
+    def _failed(self, error: GpulabError) -> bool:
+        pyinfra_hooks.note_failure(self.host, error)
+        return False
 
     def run_shell_command(
         self, command: "StringCommand | str", print_output: bool = False, print_input: bool = False, **arguments: Any
     ) -> tuple[bool, CommandOutput]:
+        if pyinfra_hooks.module_of_the_fact_being_read() == "pyinfra.facts.files":
+            pyinfra_hooks.refuse_operation(self.host, _assumes_posix())
+            return self._failed(_assumes_posix()), CommandOutput([])
         if arguments.get("_stdin"):
-            raise OSError("`_stdin` is not supported: the script itself travels on standard input")
+            hint = "put the text into the script, or pass it with `_env`"
+            refused = GpulabError("`_stdin` is not supported: the script itself travels on standard input", hint)
+            return self._failed(refused), CommandOutput([])
         lines = [
             f"[Environment]::SetEnvironmentVariable({_text(name)}, {_text(value)})"
             for name, value in (arguments.get("_env") or {}).items()
@@ -86,15 +97,20 @@ class PowerShellConnector(BaseConnector):
             lines.append(f"Set-Location -ErrorAction Stop -LiteralPath {_text(arguments['_chdir'])}")
         if print_input:
             echo(f"{self.host.print_prefix}>>> {command}", err=True)
-        output = self._run(
-            "\n".join([*lines, command if isinstance(command, str) else command.get_raw_value()]), arguments
-        )
+        script = "\n".join([*lines, command if isinstance(command, str) else command.get_raw_value()])
+        try:
+            output = self._run(script, arguments)
+        except GpulabError as error:
+            return self._failed(error), CommandOutput([])
         streams = (("stdout", output.stdout), ("stderr", output.stderr))
         combined = CommandOutput([OutputLine(name, line) for name, text in streams for line in text.splitlines()])
         if print_output:
             for line in combined.output_lines:
                 echo(f"{self.host.print_prefix}{line}", err=True)
-        return output.exit_code in (arguments.get("_success_exit_codes") or [0]), combined
+        succeeded = output.exit_code in (arguments.get("_success_exit_codes") or [0])
+        if not succeeded:
+            pyinfra_hooks.note_failure(self.host, output.exit_code)
+        return succeeded, combined
 
     def put_file(
         self,
@@ -112,7 +128,7 @@ class PowerShellConnector(BaseConnector):
             try:
                 self.transport.upload(str(copy), remote_filename, timeout=arguments.get("_timeout") or _DEFAULT_TIMEOUT)
             except GpulabError as error:
-                raise OSError(error.render()) from None
+                return self._failed(error)
         return True
 
     def get_file(
@@ -126,21 +142,26 @@ class PowerShellConnector(BaseConnector):
     ) -> bool:
         # Collected first, so that a failure leaves the local file as it was.
         with tempfile.TemporaryFile() as collected:
-            while True:
-                output = self._run(
-                    f"$ErrorActionPreference = 'Stop'; $file = [IO.File]::OpenRead({_text(remote_filename)})\n"
-                    f"$file.Position = {collected.tell()}\n"
-                    f"[Convert]::ToBase64String((New-Object IO.BinaryReader $file).ReadBytes({_CHUNK_BYTES}))",
-                    arguments,
-                )
-                if output.exit_code:
-                    raise OSError(f"cannot read {remote_filename}: {output.stderr.strip()}")
-                if collected.write(base64.b64decode(output.stdout)) < _CHUNK_BYTES:
-                    break
+            try:
+                while collected.write(self._read(remote_filename, collected.tell(), arguments)) == _CHUNK_BYTES:
+                    pass
+            except GpulabError as error:
+                return self._failed(error)
             collected.seek(0)
             with get_file_io(filename_or_io, "wb") as target:  # type: ignore[arg-type]
                 shutil.copyfileobj(collected, target)
         return True
+
+    def _read(self, path: str, position: int, arguments: dict[str, Any]) -> bytes:
+        output = self._run(
+            f"$ErrorActionPreference = 'Stop'; $file = [IO.File]::OpenRead({_text(path)})\n"
+            f"$file.Position = {position}\n"
+            f"[Convert]::ToBase64String((New-Object IO.BinaryReader $file).ReadBytes({_CHUNK_BYTES}))",
+            arguments,
+        )
+        if output.exit_code:
+            raise GpulabError(f"cannot read {path}: {output.stderr.strip()}", "check that path on the PC")
+        return base64.b64decode(output.stdout)
 
 
 class WinRMConnector(PowerShellConnector):
@@ -148,17 +169,16 @@ class WinRMConnector(PowerShellConnector):
 
     @staticmethod
     def make_names_data(name: str) -> Iterator[tuple[str, dict[str, Any], list[str]]]:
-        from gpulab.run.tuning import cut_overhead
-
-        cut_overhead()  # this is gpulab's first turn, before pyinfra goes through the other hosts
         if not name:
             raise InventoryError("Name the PC, as in @winrm/pc01")
         yield name, {}, []
 
     def _make_transport(self) -> "Transport":
+        from gpulab.lab.precedence import settings_for
         from gpulab.transport.winrm import WinRMTransport
 
-        return WinRMTransport(self.host.name, self.lab.settings_for(self.host).settings, self.lab.folder)
+        settings = settings_for(self.state.inventory, self.host).settings
+        return WinRMTransport(self.host.name, settings, Path(self.state.cwd or ".").absolute())
 
 
 class ThisPcConnector(PowerShellConnector):
@@ -172,3 +192,9 @@ class ThisPcConnector(PowerShellConnector):
         from gpulab.transport.local import LocalTransport
 
         return LocalTransport()
+
+
+def transport_of(host: "Host") -> "Transport":
+    if not isinstance(host.connector, PowerShellConnector):
+        raise GpulabError(f"{host.name} is not a WinRM host", f"list it as `@winrm/{host.name}`")
+    return host.connector.transport

@@ -1,62 +1,55 @@
-"""Opens a lab for the `gpulab` commands, as the `pyinfra` command would."""
+"""Opens the lab in the current folder: for a `gpulab` command, or inside a run of pyinfra."""
 
-import shlex
 from collections.abc import Iterable, Mapping
-from fnmatch import fnmatch
+from functools import cache
 from pathlib import Path
 from typing import Any
 
-from pyinfra.api import Config, Host, Inventory, State
-from pyinfra.context import ctx_state
+from pyinfra.api import Inventory, State
 
+from gpulab import report
 from gpulab.errors import GpulabError
-from gpulab.lab.lab import Lab
-from gpulab.report.summary import DEPLOY
+from gpulab.lab import pyinfra_hooks
+from gpulab.lab.history import History
+from gpulab.lab.lab import Lab, Mode
+from gpulab.lab.limit import chosen_by
+from gpulab.stack import load_catalog
 
 
-def check_limit(inventory: Inventory, patterns: Iterable[str]) -> list[Host]:
-    """The PCs that `--limit` chooses. A pattern that matches none is an error."""
-    chosen = []
-    for pattern in patterns:
-        matches = inventory.groups.get(pattern) or [host for host in inventory if fnmatch(host.name, pattern)]
-        if not matches:
-            hint = "give --limit once for each PC" if "," in pattern else "`gpulab hosts` lists the names and rooms"
-            raise GpulabError(f"`--limit {pattern}` matches no PC", hint)
-        chosen += matches
-    return chosen
+def is_lab_folder(folder: Path) -> bool:
+    return (folder / "inventories" / "lab.py").is_file()
 
 
-def rerun_command(options: Mapping[str, Any]) -> str:
-    if "inventory" not in options:
-        return DEPLOY
-    # A URL with an `@` holds a login.
-    data = [f"--data {shlex.quote(each)}" for each in options.get("data", ()) if not ("://" in each and "@" in each)]
-    files = (options["inventory"], *options.get("operations", ["deploys/gpu_torch.py"]))
-    return " ".join(["pyinfra", *(f'"{file}"' if " " in file else file for file in files), *data])
-
-
-def open_lab(inventory_file: str | None, limit: Iterable[str] = ()) -> Lab:
-    """Without an inventory file the lab has its group_data and no PCs. Import `pyinfra_cli` first."""
-    from pyinfra_cli.inventory import _get_group_data, make_inventory
-
-    state = State()
-    state.cwd = str(Path.cwd())
-    ctx_state.set(state)
+def open_lab(inventory_file: str | None, limit: Iterable[str] = (), *, with_history: bool = False) -> Lab:
+    """To look at its PCs. Without an inventory file it has its group_data and no PCs. Import `pyinfra_cli` first."""
+    state = pyinfra_hooks.new_state()
     if inventory_file and not Path(inventory_file).is_file():
         raise GpulabError(f"there is no {inventory_file}", "run this in a lab folder; `gpulab init DIR` makes one")
-    try:
-        if inventory_file:
-            inventory = make_inventory(inventory_file, cwd=state.cwd)
-        else:
-            data = _get_group_data("group_data")
-            inventory = Inventory(([], data.pop("all", {})), **{name: ([], each) for name, each in data.items()})
-    except Exception as error:
-        cause = getattr(error, "exception", error)
-        where = getattr(error, "filename", "the lab's settings")
-        raise GpulabError(f"{where} cannot be read: {cause}", "correct that file", code="bad-setting") from None
-    state.init(inventory, Config(PARALLEL=1), initial_limit=check_limit(inventory, limit) or None)
-    lab = Lab.of(state)
-    lab.in_charge = True
-    lab.check_settings()
-    lab.get_passwords()
+    if inventory_file:
+        inventory = pyinfra_hooks.read_inventory(inventory_file)
+    else:
+        inventory = inventory_of([], pyinfra_hooks.read_group_data(Path("group_data")))
+    pyinfra_hooks.start(state, inventory, chosen_by(inventory, limit))
+    lab = _lab(state, Mode.DOCTOR, with_history=with_history)
+    lab.check_settings(lab.hosts)
+    lab.get_passwords(lab.hosts)
     return lab
+
+
+def inventory_of(
+    hosts: list[str], group_data: Mapping[str, dict[str, Any]], overrides: Mapping[str, Any] | None = None
+) -> Inventory:
+    groups: dict[str, Any] = {name: ([], data) for name, data in group_data.items() if name != "all"}
+    return Inventory((hosts, group_data.get("all", {})), override_data=overrides, **groups)
+
+
+@cache
+def lab_of(state: State) -> Lab:
+    """The lab of a deploy."""
+    return _lab(state, Mode.DRY if pyinfra_hooks.command_line().dry else Mode.DEPLOY, with_history=True)
+
+
+def _lab(state: State, mode: Mode, *, with_history: bool) -> Lab:
+    folder = Path(state.cwd or ".").resolve()
+    history = History(report.load(folder).pcs if with_history else ())
+    return Lab(state.inventory, pyinfra_hooks.chosen_hosts(state), folder, mode, load_catalog(folder), history)

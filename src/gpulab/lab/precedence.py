@@ -2,6 +2,7 @@
 
 import difflib
 from collections.abc import Iterable, Mapping, Sequence
+from functools import cache
 from typing import Any, NamedTuple
 
 from pydantic import ValidationError
@@ -18,40 +19,68 @@ Layer = tuple[str, Mapping[str, Any]]
 class Layered(NamedTuple):
     settings: Settings
     origins: dict[str, str]  # setting -> where it was set; defaults are left out
+    foreign: dict[str, str]  # the same for the keys of other deploys
 
 
-def settings_for(inventory: Inventory, host: Host | None = None, cards: Sequence[Card] = ()) -> Layered:
+class Presets(NamedTuple):
+    defaults: Mapping[str, Any]
+    fixed: Mapping[str, Any]
+
+
+def settings_for(
+    inventory: Inventory, host: Host | None = None, cards: Sequence[Card] = (), presets: Presets | None = None
+) -> Layered:
     """The settings of a PC with these cards. Without a host, those of a PC in no room."""
-    groups = [name for name in (host.groups if host else ()) if not name.startswith(CARD_GROUP_PREFIXES)]
+    card_groups: list[str] = []
     if cards:
         oldest = min(cards, key=lambda card: version_key(card.capability))
-        groups += [f"arch_{oldest.architecture}", *reversed(oldest.groups)]
+        card_groups = [f"arch_{oldest.architecture}", *reversed(oldest.groups)]
+    with_files = tuple(name for name in card_groups if inventory.get_group_data(name))
+    if presets:
+        return merge([("", presets.defaults), *_layers(inventory, host, with_files), ("", presets.fixed)])
+    return _merged(inventory, host, with_files)
+
+
+@cache
+def _merged(inventory: Inventory, host: Host | None, card_groups: tuple[str, ...]) -> Layered:
+    return merge(_layers(inventory, host, card_groups))
+
+
+def _layers(inventory: Inventory, host: Host | None, card_groups: Sequence[str]) -> list[Layer]:
+    rooms = [name for name in (host.groups if host else ()) if not name.startswith(CARD_GROUP_PREFIXES)]
     layers: list[Layer] = [("group_data/all.py", inventory.get_data())]
-    layers += [_group_layer(inventory, name) for name in groups if name != "all"]
+    layers += [_group_layer(inventory, name) for name in (*rooms, *card_groups) if name != "all"]
     if host:
         layers.append((f"the row of {host.name}", inventory.get_host_data(host.name)))
-    return merge([*layers, ("--data", inventory.get_override_data())])
+    return [*layers, ("--data", inventory.get_override_data())]
 
 
-def check_card_files(inventory: Inventory, catalog: Catalog) -> None:
-    """Validates the files for GPU models, which apply only once a PC has been surveyed."""
+def check_card_files(inventory: Inventory, catalog: Catalog) -> dict[str, str]:
+    """Validates the files for GPU models, which apply only once a PC has been surveyed. Returns their foreign keys."""
+    foreign: dict[str, str] = {}
     for name in inventory.group_data:
         if not name.startswith(CARD_GROUP_PREFIXES) or (inventory.groups.get(name) and not inventory.group_data[name]):
             continue
         if not catalog.is_card_group(name):
             hint = _did_you_mean(name, catalog.card_groups()) or "name it like gpu_rtx_3060.py or arch_pascal.py"
             raise GpulabError(f"group_data/{name}.py names no known card", hint, code="bad-setting")
-        merge([("group_data/all.py", inventory.get_data()), _group_layer(inventory, name)])
+        foreign |= merge([("group_data/all.py", inventory.get_data()), _group_layer(inventory, name)]).foreign
+    return foreign
 
 
 def merge(layers: Iterable[Layer]) -> Layered:
     """Later layers win."""
     values: dict[str, Any] = {}
     origins: dict[str, str] = {}
+    foreign: dict[str, str] = {}
     for origin, data in layers:
         for name, value in data.items():
-            if not name.startswith(("_", "ssh_")):
+            if name.startswith(("_", "ssh_")):
+                continue
+            if _is_meant_for_gpulab(name):
                 values[name], origins[name] = value, origin
+            else:
+                foreign[name] = origin
     try:
         settings = Settings.model_validate(values)
     except ValidationError as error:
@@ -62,7 +91,17 @@ def merge(layers: Iterable[Layer]) -> Layered:
         except ValidationError as error:
             origin = f"the env `{env}` in {origins['envs']}"
             raise _explain(error, dict.fromkeys(settings.envs[env], origin), EnvSettings.model_fields) from None
-    return Layered(settings, origins)
+    return Layered(settings, {name: origin for name, origin in origins.items() if origin}, foreign)
+
+
+@cache
+def _is_meant_for_gpulab(key: str) -> bool:
+    """A setting, or so near to one that it is a slip. `pyhton` is one; `repo_url` and `apt_packages` are not."""
+    key = key.lower()
+    alike = (name for name in Settings.model_fields if abs(len(name) - len(key)) <= 2 and name[:1] == key[:1])
+    is_near = any(difflib.SequenceMatcher(None, key, name).ratio() >= 0.8 for name in alike)
+    lacks_first_letter = any(key == name[1:] for name in Settings.model_fields)
+    return is_near or lacks_first_letter or key.startswith(("winrm_", "gpulab_")) or key == "password"
 
 
 def _group_layer(inventory: Inventory, name: str) -> Layer:

@@ -95,4 +95,5 @@ def script_error(message: str, number: int) -> GpulabError:
     if number & 0xFFFFFFFF in _LOCKED:
         hint = "close the program that uses it, or exclude the folder from the virus scanner, and run again"
         return GpulabError(f"a file on the PC is locked: {message}", hint, code="file-locked")
-    return GpulabError(f"a step failed on the PC: {message}", "mend that, and run again", code="script-failed")
+    hint = r"restart the PC and run again; if it stays, read the newest log in gpulab's work\logs folder there"
+    return GpulabError(f"a step failed on the PC: {message}", hint, code="script-failed")

@@ -5,43 +5,46 @@ import time
 from pyinfra.api import operation
 
 from gpulab.diagnosis.acl import PROTECTED_FOLDER
-from gpulab.diagnosis.conda import CONDA_JOB, is_our_failed_install, unprotected
-from gpulab.diagnosis.finding import Finding, Step
-from gpulab.diagnosis.survey import JobState
+from gpulab.diagnosis.conda import CHANNELS, CONDA, CONDA_JOB, is_our_failed_install, unprotected
+from gpulab.diagnosis.finding import Repair
 from gpulab.diagnosis.target import new_record
 from gpulab.diagnosis.wanted_files import conda_config_folder, condarc_files, outdated
 from gpulab.on_pc.programs import program
+from gpulab.operations.alone import Commands, commands_of
 from gpulab.operations.installer import install
-from gpulab.operations.step import Commands, apply, step
-from gpulab.run.pc import Pc
+from gpulab.operations.step import QUICK, Acted, Step
+from gpulab.pc.observation import Observation
+from gpulab.pc.pc import ManagedPc
+from gpulab.pc.quick_changes import apply
 
 
 @operation()
 def installed() -> Commands:
     """conda for all users, in folders that they cannot write to. A half-finished install is set aside and redone."""
-    yield from step(Step.CONDA, _install)
+    yield from commands_of(STEP)
 
 
 @operation()
 def channels() -> Commands:
     """The system-wide condarc."""
-    yield from step(Step.CHANNELS, _write_condarc)
+    yield from commands_of(CHANNELS_STEP)
 
 
-def _install(pc: Pc, findings: list[Finding]) -> JobState | None:
-    codes, stack, prefix = {finding.code for finding in findings}, pc.target.stack, pc.survey.folders.conda
+def _install(pc: ManagedPc, seen: Observation, due: list[Repair]) -> Acted:
+    codes, stack, prefix = {each.code for each in due}, seen.target.stack, seen.survey.folders.conda
     if "acl-unsafe" in codes:
-        apply(pc, protect=dict.fromkeys(unprotected(pc.survey), PROTECTED_FOLDER))
+        apply(pc, seen.survey, protect=dict.fromkeys(unprotected(seen.survey), PROTECTED_FOLDER))
     if codes == {"acl-unsafe"}:
-        return None
-    personal = pc.target.personal
+        return QUICK
     aside = {"from": prefix, "to": f"{prefix}.broken-{time.strftime('%Y%m%d-%H%M%S')}"}
     broken = "conda-broken" in codes
-    worthless = broken and is_our_failed_install(pc.survey)
+    worthless = broken and is_our_failed_install(seen.survey)
+    for_whom = "AllUsers" if pc.scope.all_users else "JustMe"
     # /D comes last and unquoted, even with spaces.
-    switches = f"/S /InstallationType={'JustMe' if personal else 'AllUsers'} /AddToPath=0 /RegisterPython=0 /D={prefix}"
+    switches = f"/S /InstallationType={for_whom} /AddToPath=0 /RegisterPython=0 /D={prefix}"
     return install(
         pc,
+        seen,
         CONDA_JOB,
         prefix,
         f"the {stack.conda_kind.title()} installer",
@@ -51,12 +54,17 @@ def _install(pc: Pc, findings: list[Finding]) -> JobState | None:
         set_aside=aside if broken and not worthless else None,
         discard=prefix if worthless else None,
         # Before the installer, so that nobody can put files there while it runs.
-        protect_first=[] if personal else [{"path": prefix, "sddl": PROTECTED_FOLDER}],
+        protect_first=pc.scope.protections(prefix),
         records=[new_record("conda", prefix, version=stack.conda.version).model_dump()],
         proof=program(rf"{prefix}\Scripts\conda.exe", ["--version"], pc.settings.check_timeout, "conda --version"),
     )
 
 
-def _write_condarc(pc: Pc, _: list[Finding]) -> None:
-    files = outdated(pc.survey, condarc_files(pc.survey, pc.target))
-    apply(pc, protect={conda_config_folder(pc.survey): PROTECTED_FOLDER}, files=files)
+def _write_condarc(pc: ManagedPc, seen: Observation, _: list[Repair]) -> Acted:
+    files = outdated(seen.survey, condarc_files(seen.survey, seen.target))
+    apply(pc, seen.survey, protect={conda_config_folder(seen.survey): PROTECTED_FOLDER}, files=files)
+    return QUICK
+
+
+STEP = Step(CONDA, _install, needs_admin=False)
+CHANNELS_STEP = Step(CHANNELS, _write_condarc, needs_admin=True)

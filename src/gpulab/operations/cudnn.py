@@ -2,35 +2,39 @@
 
 from pyinfra.api import operation
 
-from gpulab.diagnosis.finding import Finding, Step
-from gpulab.diagnosis.survey import CUDNN_FOLDERS, JobState
+from gpulab.diagnosis.finding import Repair
+from gpulab.diagnosis.survey import CUDNN_FOLDERS
 from gpulab.diagnosis.target import new_record
-from gpulab.diagnosis.toolkit import CUDNN_JOB
-from gpulab.operations.step import Commands, step
-from gpulab.run.delivery import place
-from gpulab.run.jobs import run_job
-from gpulab.run.pc import Pc
+from gpulab.diagnosis.toolkit import CUDNN, CUDNN_JOB
+from gpulab.operations.alone import Commands, commands_of
+from gpulab.operations.step import Acted, Step, run
+from gpulab.pc.delivery import place
+from gpulab.pc.jobs import Job
+from gpulab.pc.observation import Observation
+from gpulab.pc.pc import ManagedPc
 
 
 @operation()
 def installed() -> Commands:
     """cuDNN's libraries and headers in the toolkit, with nothing left of another version."""
-    yield from step(Step.CUDNN, _act)
+    yield from commands_of(STEP)
 
 
-def _act(pc: Pc, _: list[Finding]) -> JobState | None:
-    toolkit, cudnn = pc.target.stack.toolkit, pc.target.stack.cudnn
-    if not (toolkit and cudnn):
-        return None
-    root = pc.survey.folders.toolkit(toolkit.series)
+def _act(pc: ManagedPc, seen: Observation, _: list[Repair]) -> Acted:
+    toolkit, cudnn = seen.target.stack.toolkit, seen.target.stack.cudnn
+    assert toolkit and cudnn
+    root = seen.survey.folders.toolkit(toolkit.series)
     # From CUDA 13 on, the toolkit keeps its own DLLs in bin\x64.
     places = {".dll": max(toolkit.path_folders, key=len), ".h": "include", ".lib": r"lib\x64"}
     arguments = {
-        "zip": place(pc, cudnn.file),
+        "zip": place(seen.survey, cudnn.file),
         "root": root,
         "places": [{"extension": extension, "folder": folder} for extension, folder in places.items()],
         "old_folders": CUDNN_FOLDERS,
         "version_headers": ["cudnn.h", "cudnn_version.h"],
         "record": new_record("cudnn", root, version=cudnn.version).model_dump(),
     }
-    return run_job(pc, CUDNN_JOB, "cudnn", arguments, [cudnn.file], cudnn.version)
+    return run(pc, seen, Job(CUDNN_JOB, "cudnn", arguments, [cudnn.file], cudnn.version))
+
+
+STEP = Step(CUDNN, _act, needs_admin=True)

@@ -2,28 +2,33 @@
 
 from pyinfra.api import operation
 
-from gpulab.diagnosis.driver import DRIVER_JOB
-from gpulab.diagnosis.finding import Finding, Step
-from gpulab.diagnosis.survey import JobState
+from gpulab.diagnosis.driver import DRIVER, DRIVER_JOB
+from gpulab.diagnosis.finding import Repair
+from gpulab.operations.alone import Commands, commands_of
 from gpulab.operations.installer import install
-from gpulab.operations.step import Commands, step
-from gpulab.run.jobs import log_folder
-from gpulab.run.pc import Pc
+from gpulab.operations.step import Acted, Step
+from gpulab.pc.jobs import log_folder
+from gpulab.pc.observation import Observation
+from gpulab.pc.pc import ManagedPc
 from gpulab.stack.model import Download
 
 
 @operation()
 def installed() -> Commands:
     """A driver that fits the cards and the stack. Follow it with `reboot.done`."""
-    yield from step(Step.DRIVER, _act)
+    yield from commands_of(STEP)
 
 
-def _act(pc: Pc, _: list[Finding]) -> JobState | None:
-    driver = pc.target.stack.driver
-    return install_driver(pc, driver.version, driver.file) if driver.file else None
+def _act(pc: ManagedPc, seen: Observation, _: list[Repair]) -> Acted:
+    driver = seen.target.stack.driver
+    assert driver.file
+    return install_driver(pc, seen, driver.version, driver.file)
 
 
-def install_driver(pc: Pc, version: str, file: Download) -> JobState:
+def install_driver(pc: ManagedPc, seen: Observation, version: str, file: Download) -> Acted:
     # Not -clean: that removes the working driver first, and a failure then leaves none.
-    switches = f'-s -n -log:"{log_folder(pc, DRIVER_JOB)}" -loglevel:6'
-    return install(pc, DRIVER_JOB, version, f"the installer of driver {version}", file, switches, keep_path=True)
+    switches = f'-s -n -log:"{log_folder(seen.survey, DRIVER_JOB)}" -loglevel:6'
+    return install(pc, seen, DRIVER_JOB, version, f"the installer of driver {version}", file, switches, keep_path=True)
+
+
+STEP = Step(DRIVER, _act, needs_admin=True)

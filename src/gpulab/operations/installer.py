@@ -2,17 +2,20 @@
 
 from typing import Any
 
-from gpulab.diagnosis.survey import JobState
 from gpulab.on_pc.programs import program
 from gpulab.operations import path
-from gpulab.run.delivery import place
-from gpulab.run.jobs import run_job
-from gpulab.run.pc import Pc
+from gpulab.operations.step import Acted, run
+from gpulab.pc.delivery import place
+from gpulab.pc.jobs import Job
+from gpulab.pc.observation import Observation
+from gpulab.pc.pc import ManagedPc
 from gpulab.stack.model import Download
 
 
-def install(pc: Pc, job: str, subject: str, label: str, file: Download, switches: str, **more: Any) -> JobState:
+def install(
+    pc: ManagedPc, seen: Observation, job: str, subject: str, label: str, file: Download, switches: str, **more: Any
+) -> Acted:
     if more.get("keep_path"):
-        path.restore(pc)
-    installer = program(place(pc, file), switches, pc.settings.install_timeout, label)
-    return run_job(pc, job, "install", {"installer": installer, **more}, [file], subject)
+        path.restore(pc, seen.survey)
+    installer = program(place(seen.survey, file), switches, pc.settings.install_timeout, label)
+    return run(pc, seen, Job(job, "install", {"installer": installer, **more}, [file], subject))

@@ -7,15 +7,16 @@ from pyinfra.api import operation
 from gpulab.base.frozen import Frozen
 from gpulab.diagnosis.activity import logged_on
 from gpulab.diagnosis.check import exit_code_text
-from gpulab.diagnosis.driver import DRIVER_JOB
-from gpulab.diagnosis.finding import Finding, Step, Stop
-from gpulab.diagnosis.machine import undone
+from gpulab.diagnosis.driver import DRIVER, DRIVER_JOB, REBOOT
+from gpulab.diagnosis.finding import Repair, Stop, refusal, repairs
 from gpulab.diagnosis.survey import JobState, Survey
 from gpulab.errors import GpulabError
-from gpulab.operations.step import Commands, step
-from gpulab.run.jobs import Overtaken, log_folder
-from gpulab.run.pc import Pc
-from gpulab.run.underway import note_underway
+from gpulab.operations.alone import Commands, commands_of
+from gpulab.operations.step import Acted, Step
+from gpulab.pc.jobs import Overtaken, log_folder
+from gpulab.pc.observation import Observation, observe
+from gpulab.pc.pc import ManagedPc
+from gpulab.pc.results import mark_unready
 from gpulab.transport.base import TransportError
 
 _ALREADY_COMING = (1190, 1115)  # a shutdown is scheduled, or in progress
@@ -34,60 +35,56 @@ class _Boot(Frozen):
 @operation()
 def done() -> Commands:
     """Reboots where an installer needs it, the settings allow it and the PC is not in use."""
-    yield from step(Step.REBOOT, restart)
+    yield from commands_of(STEP)
 
 
-def restart(pc: Pc, _: list[Finding]) -> None:
-    before = pc.survey
+def _act(pc: ManagedPc, seen: Observation, _: list[Repair]) -> Acted:
+    before = seen.survey
     countdown = max(pc.settings.reboot_countdown if logged_on(before) else 0, _REPLY_SECONDS)
     # p:2:4 files it in the event log as a planned change to the system.
     switches = f'/r /t {countdown} /d p:2:4 /c "gpulab: restarting to finish the GPU setup. Save your work."'
     same_boot = {"boot_time": before.system.boot_time}
-    pc.is_restarting = True
-    note_underway(pc)
+    pc.log.is_restarting = True
+    mark_unready(pc, again=True)
     try:
-        asked = pc.ask(_Asked, "reboot", {"home": before.folders.home, "arguments": switches, **same_boot})
+        asked = pc.session.ask(_Asked, "reboot", {"home": before.folders.home, "arguments": switches, **same_boot})
         if asked.busy:
-            raise Overtaken("another run's job was busy on the PC")
+            raise Overtaken
         if asked.exit_code not in (0, *_ALREADY_COMING):
-            message = f"shutdown.exe ended with {exit_code_text(asked.exit_code or 0)}"
-            raise GpulabError(message, "restart the PC by hand and run again", code="reboot-failed")
+            raise Stop(refusal("reboot-failed.refused", code=exit_code_text(asked.exit_code or 0)))
         give_up_at = time.monotonic() + countdown + pc.settings.reboot_timeout
         time.sleep(countdown)
         while _boot_time(pc, same_boot) in (None, before.system.boot_time):
             if time.monotonic() > give_up_at:
-                raise GpulabError("the PC did not restart", "restart it by hand and run again", code="reboot-failed")
+                raise Stop(refusal("reboot-failed"))
             time.sleep(1)
     except TransportError as error:
-        raise TransportError(
-            f"the PC has not come back {pc.settings.reboot_timeout:.0f} s after its reboot: {error.message}",
-            "look at its screen; if it is only slow, raise `reboot_timeout`; then run again",
-            code="no-return",
-        ) from None
-    pc.is_restarting = False
-    pc.forget()
+        gone = refusal("no-return", "unreachable", seconds=round(pc.settings.reboot_timeout), why=error.message)
+        raise Stop(gone) from None
+    pc.log.is_restarting = False
+    seen = observe(pc)
     this_boot = before.system.boot_time
-    if "ours" not in pc.survey.unknown and _jobs_of(before, this_boot) - _jobs_of(pc.survey, this_boot):
-        raise Stop(undone("the reboot undid gpulab's work, so this PC restores its disk at each boot"))
+    if "ours" not in seen.survey.unknown and _jobs_of(before, this_boot) - _jobs_of(seen.survey, this_boot):
+        raise Stop(refusal("work-undone.by-the-reboot", "frozen"))
     installed = before.job(DRIVER_JOB)
-    still_wrong = next((finding for finding in pc.findings if finding.step is Step.DRIVER), None)
-    if installed and installed.boot_time == this_boot and still_wrong:
-        message = f"driver {installed.subject} was installed and the PC restarted, yet {still_wrong.message}"
-        hint = (
-            f"read its log in {log_folder(pc, DRIVER_JOB)}; if Windows Update replaced it, set `block_driver_updates`"
-        )
-        raise GpulabError(message, hint, code="installer-failed")
+    if installed and installed.boot_time == this_boot and (still_wrong := repairs(seen.findings, DRIVER)):
+        problem, logs = still_wrong[0].problem, log_folder(seen.survey, DRIVER_JOB)
+        raise Stop(refusal("installer-failed.after-the-reboot", version=installed.subject, problem=problem, logs=logs))
+    return Acted(seen=seen)
 
 
 def _jobs_of(survey: Survey, boot_time: str) -> set[str]:
     return {job.token for job in survey.ours.jobs if isinstance(job, JobState) and job.boot_time == boot_time}
 
 
-def _boot_time(pc: Pc, same_boot: dict[str, str]) -> str | None:
+def _boot_time(pc: ManagedPc, same_boot: dict[str, str]) -> str | None:
     try:
-        return pc.ask(_Boot, "boot_time", same_boot, seconds=60).boot_time
+        return pc.session.ask(_Boot, "boot_time", same_boot, seconds=60).boot_time
     except GpulabError as error:
         # While Windows shuts down or starts, PowerShell and WMI fail in many ways.
         if isinstance(error, TransportError) and error.code not in ("bad-reply", "timeout"):
             raise
         return None
+
+
+STEP = Step(REBOOT, _act, needs_admin=True)

@@ -3,16 +3,18 @@
 from pyinfra.api import operation
 
 from gpulab.diagnosis.driver import DRIVER_JOB
-from gpulab.diagnosis.finding import Finding, Step
-from gpulab.diagnosis.survey import ENVIRONMENT_KEY, JobState
+from gpulab.diagnosis.finding import Repair
+from gpulab.diagnosis.survey import ENVIRONMENT_KEY
 from gpulab.diagnosis.target import new_record
-from gpulab.diagnosis.toolkit import TOOLKIT_JOB
+from gpulab.diagnosis.toolkit import TOOLKIT, TOOLKIT_JOB
 from gpulab.errors import GpulabError
+from gpulab.operations.alone import Commands, commands_of
 from gpulab.operations.driver import install_driver
 from gpulab.operations.installer import install
-from gpulab.operations.step import Commands, step
-from gpulab.run.jobs import log_folder
-from gpulab.run.pc import Pc
+from gpulab.operations.step import Acted, Step
+from gpulab.pc.jobs import log_folder
+from gpulab.pc.observation import Observation, observe
+from gpulab.pc.pc import ManagedPc
 from gpulab.stack import resolve
 
 _CUDA_PATH = (ENVIRONMENT_KEY, "CUDA_PATH")
@@ -21,13 +23,12 @@ _CUDA_PATH = (ENVIRONMENT_KEY, "CUDA_PATH")
 @operation()
 def installed() -> Commands:
     """The toolkit's named parts, without its driver. Follow it with `driver.installed` and `reboot.done`."""
-    yield from step(Step.TOOLKIT, _act)
+    yield from commands_of(STEP)
 
 
-def _act(pc: Pc, _: list[Finding]) -> JobState | None:
-    toolkit, before = pc.target.stack.toolkit, pc.survey
-    if toolkit is None:
-        return None
+def _act(pc: ManagedPc, seen: Observation, _: list[Repair]) -> Acted:
+    toolkit, before = seen.target.stack.toolkit, seen.survey
+    assert toolkit
     root = before.folders.toolkit(toolkit.series)
     record = before.record("toolkit", root)
     # A toolkit that someone else installed stays theirs, even once gpulab has updated it.
@@ -37,29 +38,36 @@ def _act(pc: Pc, _: list[Finding]) -> JobState | None:
     # The installer sets CUDA_PATH, so this is the last chance to note it for a removal.
     if (cuda_path := before.variable("CUDA_PATH")) and not record and not before.record("value", *_CUDA_PATH):
         records.append(new_record("value", *_CUDA_PATH, previous=cuda_path).model_dump())
-    switches = f'-s -n -log:"{log_folder(pc, TOOLKIT_JOB)}" -loglevel:6 {" ".join(toolkit.subpackages)}'
+    switches = f'-s -n -log:"{log_folder(seen.survey, TOOLKIT_JOB)}" -loglevel:6 {" ".join(toolkit.subpackages)}'
     label = f"the installer of CUDA {toolkit.version}"
-    job = install(pc, TOOLKIT_JOB, toolkit.version, label, toolkit.file, switches, records=records, keep_path=True)
-    pc.forget()
+    acted = install(
+        pc, seen, TOOLKIT_JOB, toolkit.version, label, toolkit.file, switches, records=records, keep_path=True
+    )
+    seen = observe(pc)
     package = before.value("driver_package")
-    if before.driver and (pc.survey.driver, pc.survey.value("driver_package")) != (before.driver, package):
+    if before.driver and (seen.survey.driver, seen.survey.value("driver_package")) != (before.driver, package):
         # The uninstall key is stale after Windows Update, so it counts only for a driver that awaits its reboot.
         last = before.job(DRIVER_JOB)
         pending = package if last and last.boot_time == before.system.boot_time else None
-        _put_back(pc, pending or before.driver)
-    return job
+        if _put_back(pc, seen, pending or before.driver):
+            return acted
+    return acted._replace(seen=seen)
 
 
-def _put_back(pc: Pc, version: str) -> None:
+def _put_back(pc: ManagedPc, seen: Observation, version: str) -> bool:
     """Installs that very driver again where the catalog has it. Otherwise the driver step judges what is there now."""
-    driver = pc.target.stack.driver
+    driver = seen.target.stack.driver
     if version != driver.version or driver.file is None:
         pinned = pc.settings.model_copy(update={"driver": version})
         try:
             driver = pc.lab.depot.lock(resolve(pc.lab.catalog, pc.cards, pinned), pinned).stack.driver
             pc.lab.depot.wait_for([driver.file] if driver.file else [], pinned)
         except GpulabError:
-            return
+            return False
     if driver.file:
-        pc.step(f"put driver {version} back")
-        install_driver(pc, version, driver.file)
+        pc.say(f"put driver {version} back")
+        install_driver(pc, seen, version, driver.file)
+    return driver.file is not None
+
+
+STEP = Step(TOOLKIT, _act, needs_admin=True)

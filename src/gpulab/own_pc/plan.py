@@ -3,45 +3,50 @@
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
+from gpulab.deploys import STEPS
+from gpulab.diagnosis.driver import DRIVER
 from gpulab.diagnosis.envs import describe
-from gpulab.diagnosis.finding import Finding, Step
-from gpulab.own_pc.pc import OwnPc
-from gpulab.own_pc.policy import NEED_RIGHTS, additions
-from gpulab.run import plan
-from gpulab.run.needs import files_for
+from gpulab.diagnosis.finding import Repair, repairs
+from gpulab.own_pc.condas import Place
+from gpulab.own_pc.policy import additions, needing_rights
+from gpulab.pc.changing import licence_notice
+from gpulab.pc.delivery import files_for
+from gpulab.pc.observation import Observation
+from gpulab.pc.pc import ManagedPc
+from gpulab.rollout.plan import amount, in_step_order
 
 
-def before(pc: OwnPc, findings: Sequence[Finding]) -> Iterator[str]:
-    stack, folders = pc.target.stack, pc.survey.folders
+def before(pc: ManagedPc, seen: Observation, place: Place, planned: Sequence[Repair]) -> Iterator[str]:
+    stack, folders = seen.target.stack, seen.survey.folders
     yield f"Plan for this PC, with its {' and '.join(card.name for card in stack.cards)}"
-    yield f"  conda: {folders.conda}" + (" (already there, and left as it is)" if pc.place.found else "")
-    yield from (f"  note: {note}" for note in pc.place.notes)
+    yield f"  conda: {folders.conda}" + (" (already there, and left as it is)" if place.found else "")
+    yield from (f"  note: {note}" for note in place.notes)
     yield from (f"  env: {folders.env(name)}, with {describe(env)}" for name, env in stack.envs.items())
-    if files := sorted(set(pc.origins.values()) - {"--data"}):
+    if files := sorted(set(pc.lab.settings_for(pc.host, pc.cards).origins.values()) - {"--data"}):
         yield f"  settings: this folder's {', '.join(files)}"
-    repairs = [each for which in Step for each in findings if each.step is which and which is not Step.REBOOT]
-    for finding in repairs:
-        yield f"  change: {finding.step}: {finding.action}" + " (as administrator)" * (finding.step in NEED_RIGHTS)
-        if (env := pc.survey.env(finding.env or "")) and finding.disturbs and not finding.wheels:
-            yield f"    because {finding.message}"
-            if added := additions(env, pc.target, finding.env or ""):
+    with_rights = needing_rights(planned)
+    for repair in in_step_order(planned, STEPS):
+        yield f"  change: {repair.step}: {repair.action}" + " (as administrator)" * (repair in with_rights)
+        if (env := seen.survey.env(repair.env or "")) and repair.disturbs and not repair.wheels:
+            yield f"    because {repair.problem.worded(own_pc=True)}"
+            if added := additions(env, seen.target, repair.env or ""):
                 yield f"    the new env will not have: {', '.join(added)}"
     yield ""
-    if missing := [file for file in files_for(repairs, pc.target) if not pc.lab.depot.has(file)]:
-        yield f"To download: {plan.amount(pc, missing)}, deleted afterwards."
-    if any(finding.step in NEED_RIGHTS for finding in repairs):
+    if missing := [file for file in files_for(planned, seen.target) if not pc.lab.depot.has(file)]:
+        yield f"To download: {amount(pc.lab, missing)}, deleted afterwards."
+    if with_rights:
         yield "Windows will ask once for administrator rights, unless this terminal has them."
-    if any(finding.step is Step.DRIVER for finding in repairs):
+    if repairs(planned, DRIVER):
         yield "Save your work: the screen may go dark for a moment. gpulab will not restart the PC, but may ask you to."
-    if names := plan.licences({pc: findings}):
-        yield plan.licence_notice(names)
+    if notice := licence_notice(pc.lab, planned):
+        yield notice
 
 
-def after(pc: OwnPc) -> Iterator[str]:
-    stack, folders = pc.target.stack, pc.survey.folders
+def after(seen: Observation, place: Place) -> Iterator[str]:
+    stack, folders = seen.target.stack, seen.survey.folders
     for name, env in stack.envs.items():
         # An all-users env of the same name could be the one that conda finds.
-        is_shadowed = pc.place.env_root != pc.place.conda and Path(folders.conda, "envs", name).is_dir()
+        is_shadowed = place.env_root != place.conda and Path(folders.conda, "envs", name).is_dir()
         which = f'"{folders.env(name)}"' if is_shadowed else name
         yield from (
             f"Ready: `{name}` has {describe(env)}, and computed correctly on the GPU.",
@@ -52,5 +57,5 @@ def after(pc: OwnPc) -> Iterator[str]:
         )
     if stack.toolkit:
         yield rf"nvcc is in {folders.toolkit(stack.toolkit.series)}\bin, which gpulab has not added to PATH."
-    if (replaced := pc.place.env_root / "gpulab-replaced").is_dir():
+    if (replaced := place.env_root / "gpulab-replaced").is_dir():
         yield f"Envs that were replaced are kept in {replaced}. Delete that folder when you no longer need them."

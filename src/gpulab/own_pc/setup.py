@@ -1,6 +1,7 @@
 """`gpulab setup`: look, ask once, run the deploy's steps, say how to use the env."""
 
 import contextlib
+import dataclasses
 import shutil
 from collections.abc import Iterator, Mapping
 from pathlib import Path
@@ -8,76 +9,81 @@ from typing import Any
 
 import click
 import filelock
-from pyinfra.api import Host, State
-from pyinfra.api.connect import connect_all
-from pyinfra.api.operations import run_ops
-from pyinfra.api.state import StateStage
-from pyinfra.context import ctx_host
-from pyinfra.operations import python
 
-from gpulab import deploys
-from gpulab.diagnosis.finding import Finding, Step
+from gpulab.diagnosis.driver import REBOOT
+from gpulab.diagnosis.finding import Finding, Repair, first_refusal, repairs
 from gpulab.diagnosis.judge import status_of
+from gpulab.diagnosis.prerequisites import PREREQUISITES
 from gpulab.errors import GpulabError
-from gpulab.operations.clean_up import clean_up
+from gpulab.lab.lab import Lab, Mode
+from gpulab.operations.step import converge
 from gpulab.own_pc import plan
-from gpulab.own_pc.condas import choose_place
-from gpulab.own_pc.lab import OwnLab, open_own_lab
-from gpulab.own_pc.pc import OwnPc
-from gpulab.own_pc.policy import NEED_RIGHTS
+from gpulab.own_pc.condas import Place, choose_place
+from gpulab.own_pc.opening import as_administrator, copy_catalog, open_own_lab, this_pc, this_user
+from gpulab.own_pc.output import say, tell
+from gpulab.own_pc.policy import ADMINISTRATORS_STEPS, USERS_STEPS, OwnersRules, needing_rights
 from gpulab.own_pc.windows import Account
-from gpulab.own_pc.wording import say, tell
-from gpulab.run.examine import examine
-from gpulab.run.outcome import guarded
-from gpulab.run.pc import Pc
-from gpulab.run.provision import Provision
-from gpulab.run.together import showing_progress
+from gpulab.pc.changing import once_idle
+from gpulab.pc.observation import SURVEY, Observation, examine, observe
+from gpulab.pc.pc import ManagedPc
+from gpulab.pc.quick_changes import clean_up
+from gpulab.pc.results import as_finding, guarded
+from gpulab.rollout.parallel import showing_progress
+from gpulab.rollout.provision import provide
 from gpulab.transport.base import TransportError
 
 
 def set_up(
     account: Account, options: Mapping[str, Any], conda: Path | None, *, replace: bool, dry: bool, yes: bool
 ) -> int:
-    lab = open_own_lab(account, options)
-    lab.dry = dry
+    lab = open_own_lab(account, options, Mode.DRY if dry else Mode.DEPLOY)
     settings = lab.settings_for(lab.hosts[0]).settings
-    if settings.work_dir:
-        lab.folder = Path(settings.work_dir, "gpulab-work", "setup")
     with _alone(lab):
         asked = conda or (Path(settings.conda_prefix) if settings.conda_prefix else None)
-        pc = OwnPc(lab, choose_place(account, settings.conda, asked, settings.envs))
-        pc.keeps_old_envs = replace
-        with showing_progress(lab):
-            pc.step("survey")
-            findings = guarded(pc, examine)
-        if any(finding.refuses for finding in findings):
-            tell(finding for finding in findings if finding.refuses)
-            say("Nothing was changed.")
-            return 2 if findings[0].code in ("no-stack", "bad-setting", "bad-input") else 1
-        if any(finding.step not in (None, Step.REBOOT) for finding in findings):
-            say("", *plan.before(pc, findings))
+        place = choose_place(account, settings.conda, asked, settings.envs)
+        rules = OwnersRules(conda_is_theirs=place.found, may_replace=replace)
+        pc = this_pc(lab, this_user(place, rules))
+        try:
+            with showing_progress(lab):
+                seen = examine(pc)
+        except Exception as error:
+            return _refuse([as_finding(error)])
+        findings = seen.findings
+        if first_refusal(findings):
+            return _refuse(findings)
+        if planned := [each for each in repairs(findings) if each.step != REBOOT]:
+            say("", *plan.before(pc, seen, place, planned))
             if dry:
                 return 0
             if not (yes or _agreed()):
                 say("Nothing was changed.")
                 return 1
             try:
-                findings = _act(pc, findings)
+                if not _got_rights(pc, planned):
+                    pc.scope = this_user(place, dataclasses.replace(rules, rights_refused=True))
+                with showing_progress(lab):
+                    findings = guarded(lambda: _act(pc, seen))
             except KeyboardInterrupt:
                 say("", "Interrupted. The same command carries on from here.")
                 raise
         if status_of(findings) == "ready" and not dry:
             _delete_downloads(lab)
-        return _close(pc, findings)
+        return _close(pc, seen, place, findings)
+
+
+def _refuse(findings: list[Finding]) -> int:
+    tell(finding for finding in findings if finding.refuses)
+    say("Nothing was changed.")
+    return 2 if findings[0].code in ("no-stack", "bad-setting", "bad-input") else 1
 
 
 @contextlib.contextmanager
-def _alone(lab: OwnLab) -> Iterator[None]:
+def _alone(lab: Lab) -> Iterator[None]:
     """Also takes away a depot that was only used for solving."""
     try:
         lab.folder.mkdir(parents=True, exist_ok=True)
         lock = filelock.FileLock(lab.folder / "running.lock").acquire(timeout=0)
-        lab.copy_catalog()
+        copy_catalog(lab)
     except filelock.Timeout:
         raise GpulabError("another `gpulab setup` is running", "wait for it to end", code="overtaken") from None
     except OSError as error:
@@ -92,7 +98,7 @@ def _alone(lab: OwnLab) -> Iterator[None]:
                 _delete_downloads(lab)
 
 
-def _delete_downloads(lab: OwnLab) -> None:
+def _delete_downloads(lab: Lab) -> None:
     lab.depot.close()
     shutil.rmtree(lab.folder / "depot", ignore_errors=True)
 
@@ -108,63 +114,54 @@ def _agreed() -> bool:
         ) from None
 
 
-def _act(pc: OwnPc, looked: list[Finding]) -> list[Finding]:
-    _get_rights(pc, looked)
-    provision = Provision(lambda _: _steps(pc))
-    provision.plan({pc: looked})  # so that it does not name the licences again
-    findings: list[Finding] = []
-
-    def act(state: State, host: Host) -> None:
-        findings.extend(provision.act(pc))
-
-    state = pc.lab.state
-    state.set_stage(StateStage.Connect)
-    connect_all(state)
-    state.set_stage(StateStage.Prepare)
-    with ctx_host.use(pc.host):
-        done = python.call(name=provision.name, function=act)
-    state.set_stage(StateStage.Execute)
-    with showing_progress(pc.lab):
-        run_ops(state, serial=True)
-    if not done.did_succeed():
-        raise GpulabError(
-            "pyinfra did not run the steps", "run again, and report it if it stays", code="internal-error"
-        )
-    return findings
-
-
-def _get_rights(pc: OwnPc, findings: list[Finding]) -> None:
-    """Now, because Windows withdraws a prompt that comes after the downloads, when nobody is looking."""
-    steps = {finding.step for finding in findings if finding.step in NEED_RIGHTS}
+def _got_rights(pc: ManagedPc, planned: list[Repair]) -> bool:
+    """Asks now, because Windows withdraws a prompt that comes after the downloads, when nobody is looking."""
+    steps = {repair.step for repair in needing_rights(planned)}
     try:
         if steps:
-            pc.elevated.run("exit 0", timeout=120)
+            as_administrator(pc).session.transport.run("exit 0", timeout=120)
     except TransportError as error:
-        if error.code != "not-admin" or steps != {Step.PREREQUISITES}:
+        if error.code != "not-admin" or steps != {PREREQUISITES}:
             raise
         # torch often runs without them, and the GPU check will tell.
-        pc.rights_refused = True
         say("Going on without administrator rights, and so without the prerequisites.")
+        return False
+    return True
 
 
-def _steps(pc: OwnPc) -> None:
-    if any(finding.step in NEED_RIGHTS for finding in pc.findings):
-        with pc.as_administrator():
-            try:
-                deploys.machine_steps(pc)
-            except GpulabError:
-                _clean_up_machine(pc)
-                raise
-            _clean_up_machine(pc)
-    deploys.conda_steps(pc)
+def _act(pc: ManagedPc, planned: Observation) -> list[Finding]:
+    pc.say(SURVEY)
+    seen = once_idle(pc, observe(pc))
+    if seen.survey.agrees_with(planned.survey) and repairs(planned.of_the_check or []):
+        seen = dataclasses.replace(seen, of_the_check=planned.of_the_check)
+    return provide(pc, seen, _run_steps)
 
 
-def _clean_up_machine(pc: Pc) -> None:
-    with contextlib.suppress(GpulabError):
-        clean_up(pc)
+def _run_steps(pc: ManagedPc, seen: Observation) -> Observation:
+    if needing_rights(seen.due):
+        _run_as_administrator(as_administrator(pc))
+        seen = observe(pc)
+    for step in USERS_STEPS:
+        seen = converge(pc, seen, step)
+    return seen
 
 
-def _close(pc: OwnPc, findings: list[Finding]) -> int:
+def _run_as_administrator(pc: ManagedPc) -> None:
+    def clean_up_after_it() -> None:
+        with contextlib.suppress(GpulabError):
+            clean_up(pc, pc.last_survey or seen.survey)
+
+    seen = observe(pc)
+    try:
+        for step in ADMINISTRATORS_STEPS:
+            seen = converge(pc, seen, step)
+    except GpulabError:
+        clean_up_after_it()
+        raise
+    clean_up_after_it()
+
+
+def _close(pc: ManagedPc, seen: Observation, place: Place, findings: list[Finding]) -> int:
     status = status_of(findings)
     say("")
     if status == "needs-reboot":
@@ -174,10 +171,10 @@ def _close(pc: OwnPc, findings: list[Finding]) -> int:
         )
     elif status == "ready":
         tell(findings)
-        say(*plan.after(pc))
+        say(*plan.after(seen, place))
     else:
-        if pc.log_tail:
-            say(*(f"  {line}" for line in pc.log_tail.strip().splitlines()[-15:]))
+        if pc.log.log_tail:
+            say(*(f"  {line}" for line in pc.log.log_tail.strip().splitlines()[-15:]))
         tell(findings)
     if status != "ready" and pc.lab.depot.transfers():
         say(f"The downloads wait for the next run in {pc.lab.folder / 'depot'}.")

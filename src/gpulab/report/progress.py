@@ -5,6 +5,7 @@ import sys
 import threading
 import time
 from collections import Counter
+from collections.abc import Iterable
 from dataclasses import dataclass
 from time import monotonic
 from typing import Self
@@ -76,6 +77,10 @@ class Progress:
                 self._live.stop()
                 self._live = None
         self._ticker.join()
+
+    def expect(self, names: Iterable[str]) -> None:
+        """These PCs count as waiting until they begin."""
+        self._names.update(names)
 
     def step(self, pc: str, text: str) -> None:
         """The PC is now busy with this."""

@@ -2,14 +2,17 @@
 
 import glob
 import re
+import shlex
 from collections import Counter
 from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
+from gpulab.base.sites import without_secrets
 from gpulab.base.status import Status
 from gpulab.report.model import PcReport, ReportedFinding
 
-DEPLOY = "pyinfra inventories/lab.py deploys/gpu_torch.py"
+DEPLOY_FILE = "deploys/gpu_torch.py"
+DEPLOY = f"pyinfra inventories/lab.py {DEPLOY_FILE}"
 _LONGEST_COMMAND = 8000  # cmd.exe takes 8,191 characters
 
 
@@ -57,6 +60,12 @@ def totals(pcs: Iterable[PcReport]) -> dict[Status, int]:
 
 def in_status_order(counts: Mapping[Status, int]) -> dict[Status, int]:
     return {status: counts[status] for status in STATUSES if counts.get(status)}
+
+
+def deploy_command(inventory: str, files: Iterable[str] = (DEPLOY_FILE,), data: Iterable[str] = ()) -> str:
+    """Without the `--data` that holds a login."""
+    shown = [f"--data {shlex.quote(each)}" for each in data if without_secrets(each) == each]
+    return " ".join(["pyinfra", *(f'"{file}"' if " " in file else file for file in (inventory, *files)), *shown])
 
 
 def rerun_commands(names: Iterable[str], rerun: str = DEPLOY) -> list[str]:

@@ -5,8 +5,9 @@ import random
 import subprocess
 
 import pytest
+from support.played_pc import reply_of, result_line
 from support.recorded_pc import check_output, failure
-from support.replay import DEPLOY, ReplayLab, ready_survey, replaying, reply_of, result_line
+from support.replay import DEPLOY, ReplayLab, ready_survey, replaying
 
 from gpulab.transport.base import MAX_OUTPUT_BYTES
 from gpulab_practice.wsman import Running

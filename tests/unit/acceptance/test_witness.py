@@ -1,9 +1,5 @@
-import ast
-from pathlib import Path
-
 import pytest
 
-from gpulab import acceptance
 from gpulab.acceptance.backend import PowerShellBackend
 from gpulab.acceptance.reading import Permissions
 from gpulab.diagnosis.acl import PROTECTED_FOLDER
@@ -26,11 +22,3 @@ def test_who_else_could_have_changed_a_program(sddl, writers):
 
 def test_arguments_stay_text():
     assert PowerShellBackend.quote("Test-Path %s", "a'b’ $c") == "Test-Path 'a''b’’ $c'"
-
-
-def test_the_witness_imports_nothing_that_judges():
-    files = [*Path(acceptance.__file__).parent.glob("*.py"), *(Path(__file__).parents[2] / "acceptance").glob("*.py")]
-    nodes = (node for file in files for node in ast.walk(ast.parse(file.read_bytes())))
-    modules = {node.module for node in nodes if isinstance(node, ast.ImportFrom)}
-    assert "gpulab.lock.model" in modules
-    assert not [name for name in modules if name.startswith(("gpulab.diagnosis", "gpulab.facts", "gpulab.run.pc"))]

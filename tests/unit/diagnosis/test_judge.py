@@ -4,11 +4,11 @@ import dataclasses
 import json
 
 import pytest
-from support.recorded_pc import CONDA, ENV, INHERITED_FROM_PROGRAM_DATA, THEIRS, RecordedPc, failure, only
+from support.recorded_pc import CONDA, ENV, INHERITED_FROM_PROGRAM_DATA, THEIRS, RecordedPc, Step, failure, only
 
+from gpulab.deploys import STEPS
 from gpulab.diagnosis.activity import held_back, why_in_use
 from gpulab.diagnosis.check import ProgramOutput, judge_demo
-from gpulab.diagnosis.finding import Step
 from gpulab.diagnosis.machine import restores_itself
 from gpulab.diagnosis.survey import Survey
 from gpulab.diagnosis.wanted_files import student_files
@@ -36,7 +36,7 @@ def test_a_bare_pc_needs_every_step_and_shows_only_causes():
     pc = RecordedPc("bare")
     shown = ["driver-missing", "vc-runtime", "long-paths-off", "conda-missing", "toolkit-missing"]
     assert [finding.code for finding in pc.shown] == shown
-    assert {finding.step for finding in pc.findings} == set(Step) - {Step.REBOOT, Step.CLEAN_UP}
+    assert {finding.step for finding in pc.findings} == {step.name for step in STEPS} - {Step.REBOOT, Step.CLEAN_UP}
 
 
 def test_someones_own_env_leads_where_gpulab_has_never_been_and_the_repairs_stay_the_same():
@@ -105,7 +105,7 @@ def test_who_uses_the_pc(pc, section, change, why):
     settings = Settings(idle_accounts=[r"LAB\kiosk"])
     pc.data[section] |= change
     pc.set_driver("451.67")
-    assert why_in_use(pc.survey, settings) == why
+    assert str(why_in_use(pc.survey, settings)) == str(why)
     assert bool(held_back(pc.findings[0], pc.findings, pc.survey, settings)) == bool(why)
 
 

@@ -90,7 +90,7 @@ def test_a_foreign_env_keeps_conda_and_its_record(below):
     paths = [folder(CONDA), folder(rf"{CONDA}\{below}", folders=[rf"{CONDA}\{below}\thesis"])]
     found = judge([new_record("conda", CONDA)], paths=paths)
     assert found.due == [] and HOME not in found.last
-    assert "thesis" in found.left[0]
+    assert "thesis" in str(found.left[0])
 
 
 def test_a_conda_and_a_toolkit_that_gpulab_only_used_stay():
@@ -101,7 +101,7 @@ def test_a_conda_and_a_toolkit_that_gpulab_only_used_stay():
     ]
     found = judge([new_record("env", rf"{CONDA}\envs\a"), cudnn], paths=paths)
     assert deleted(found) == [rf"{HOME}\jupyter\kernels\a", rf"{CONDA}\envs\a", rf"{THEIRS}\bin\cudnn64_9.dll"]
-    assert "cudnn.h" in found.left[0] and found.last[-1] == HOME
+    assert "cudnn.h" in str(found.left[0]) and found.last[-1] == HOME
 
 
 @pytest.mark.parametrize("unsafe", [{"link": True}, {"sddl": "O:S-1-5-21-1-2-3-1005D:(A;;FA;;;BA)"}])
@@ -149,7 +149,7 @@ def test_cuda_path(recorded, now, others, after):
 def test_a_condarc_goes_back_unless_someone_has_changed_it(now, written):
     found = judge([new_record("file", CONDARC, previous=text("before"))], paths=[FoundPath(path=CONDARC, text=now)])
     assert ([action["text"] for action in actions(found, "write")], deleted(found)) == (written, [])
-    assert (CONDARC in found.left[0]) == (now == "edited")
+    assert (CONDARC in str(found.left[0])) == (now == "edited")
 
 
 def test_only_this_toolkits_packages_are_uninstalled():

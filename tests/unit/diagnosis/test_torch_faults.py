@@ -1,9 +1,7 @@
 """Faults of torch and its env, made in a recorded survey or in the GPU check's output."""
 
 import pytest
-from support.recorded_pc import ENV, THEIRS, TOOLKITS, RecordedPc, failure, only
-
-from gpulab.diagnosis.finding import Step
+from support.recorded_pc import ENV, THEIRS, TOOLKITS, RecordedPc, Step, failure, only
 
 
 @pytest.fixture

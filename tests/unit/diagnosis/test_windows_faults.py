@@ -1,11 +1,10 @@
 """Faults of Windows, the driver, the toolkit and conda, made in a recorded survey."""
 
 import pytest
-from support.recorded_pc import CONDA, ENV, INHERITED_FROM_PROGRAM_DATA, TOOLKITS, RecordedPc, only
+from support.recorded_pc import CONDA, ENV, INHERITED_FROM_PROGRAM_DATA, TOOLKITS, RecordedPc, Step, only
 
 from gpulab.diagnosis.activity import runnable
 from gpulab.diagnosis.conda import is_our_failed_install
-from gpulab.diagnosis.finding import Step
 from gpulab.diagnosis.survey import CONDA_PARTS
 from gpulab.diagnosis.variables import wanted_variables
 from gpulab.on_pc.scripts import script_error

@@ -23,7 +23,7 @@ def inventory(**data):
 @pytest.mark.parametrize("highest", range(len(LEVELS)))
 def test_the_highest_level_wins_and_is_named(highest):
     lab = inventory(**{level: {"python": f"3.{index}"} for index, level in enumerate(LEVELS[: highest + 1])})
-    settings, origins = settings_for(lab, lab.get_host("pc01"), [GTX_1050])
+    settings, origins, _ = settings_for(lab, lab.get_host("pc01"), [GTX_1050])
     assert settings.python == f"3.{highest}"
     assert {"row": "pc01", "override": "--data"}.get(LEVELS[highest], LEVELS[highest]) in origins["python"]
 
@@ -74,6 +74,18 @@ def test_a_bad_setting_is_explained_without_its_value(data, said):
         merge([("here", data)])
     assert said in error.value.render()
     assert "hunter2" not in error.value.render()
+
+
+@pytest.mark.parametrize("key", ["tocrh", "Torch", "mirror", "cudatoolkit", "ackages", "winrm_username", "password"])
+def test_a_key_that_is_close_to_a_setting_is_an_error(key):
+    with pytest.raises(GpulabError, match=f"`{key}` in here"):
+        merge([("here", {key: "x"})])
+
+
+@pytest.mark.parametrize("key", ["repo_url", "apt_packages", "choco_packages", "app_port", "db_password", "nginx_user"])
+def test_another_deploys_key_is_only_noted(key):
+    layered = merge([("here", {key: "x", "python": "3.11"})])
+    assert (layered.settings.python, layered.foreign) == ("3.11", {key: "here"})
 
 
 def test_an_env_inherits_what_it_does_not_set():

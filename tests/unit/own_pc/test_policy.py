@@ -5,7 +5,7 @@ import pytest
 from click.testing import CliRunner
 
 from gpulab.commands.setup import command
-from gpulab.diagnosis.finding import Step, repair
+from gpulab.diagnosis.finding import Repair, fault, repair
 from gpulab.diagnosis.survey import Survey
 from gpulab.diagnosis.target import env_digest, new_record
 from gpulab.errors import GpulabError
@@ -15,7 +15,7 @@ from gpulab.own_pc.options import parse_data, with_full_paths
 PREFIX = r"C:\conda\envs\pytorch"
 LOCKED = SimpleNamespace(conda=[], wheels=[SimpleNamespace(name="torch", version="2.7.1")])
 TARGET = SimpleNamespace(locked_env=lambda _: LOCKED)
-REBUILD = repair("env-differs", Step.ENV, "Python is 3.9", "rebuild it", disturbs=True, env="pytorch")
+REBUILD = repair(fault("env-differs.no-python", env="pytorch"), "env", disturbs=True, env="pytorch")
 
 
 def survey(*added, built_from="another lock", running=()):
@@ -28,7 +28,7 @@ def survey(*added, built_from="another lock", running=()):
 
 
 def judged(finding, seen, replace=False, refused=False, found=True):
-    (result,) = policy.apply([finding], seen, TARGET, SimpleNamespace(found=found), replace, refused)
+    (result,) = policy.OwnersRules(found, replace, refused).apply([finding], seen, TARGET)
     return result
 
 
@@ -37,13 +37,13 @@ def judged(finding, seen, replace=False, refused=False, found=True):
 )
 def test_an_env_with_its_owners_work_is_rebuilt_only_when_they_say_so(seen, why):
     refusal = judged(REBUILD, seen)
-    assert refusal.refuses and refusal.step is None and why in refusal.message
+    assert refusal.refuses and not isinstance(refusal, Repair) and why in refusal.message
     assert judged(REBUILD, seen, replace=True) == REBUILD
 
 
 def test_a_repair_that_loses_nothing_goes_ahead():
     assert judged(REBUILD, survey()) == REBUILD
-    in_place = repair("cpu-build", Step.ENV, "", "", disturbs=True, env="pytorch", wheels=("torch",))
+    in_place = repair(fault("cpu-build"), "env", disturbs=True, env="pytorch", wheels=("torch",))
     assert judged(in_place, survey("pandas")) == in_place
 
 
@@ -53,18 +53,18 @@ def test_only_a_program_from_the_env_itself_counts_as_use():
 
 
 def test_the_owner_may_move_packages_but_other_settings_still_count():
-    assert policy.without_drift([REBUILD], survey(built_from=env_digest(LOCKED)), TARGET) == []
-    assert policy.without_drift([REBUILD], survey(), TARGET) == [REBUILD]
+    assert policy.OwnersRules(True).for_the_survey([REBUILD], survey(built_from=env_digest(LOCKED)), TARGET) == []
+    assert policy.OwnersRules(True).for_the_survey([REBUILD], survey(), TARGET) == [REBUILD]
 
 
 def test_a_found_conda_is_never_set_aside():
-    broken = repair("conda-broken", Step.CONDA, "half installed", "set it aside")
+    broken = repair(fault("conda-broken"), "conda")
     assert judged(broken, survey()).refuses
     assert judged(broken, survey(), found=False) == broken
 
 
 def test_without_rights_a_prerequisite_is_only_a_remark():
-    assert judged(repair("long-paths-off", Step.PREREQUISITES, "", ""), survey(), refused=True).status is None
+    assert judged(repair(fault("long-paths-off"), "prerequisites"), survey(), refused=True).status is None
 
 
 def test_data_keeps_versions_as_text():

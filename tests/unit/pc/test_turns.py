@@ -7,7 +7,8 @@ from types import SimpleNamespace
 import pytest
 
 from gpulab.diagnosis.finding import Stop, fault
-from gpulab.run.gate import Gate
+from gpulab.lab.history import History
+from gpulab.pc.turns import Turns
 from gpulab.settings import Settings
 
 
@@ -15,25 +16,29 @@ class Room:
     def __init__(self, earlier=(), **settings):
         self.events, self.endings, self.settings = queue.Queue(), {}, Settings(**settings)
         progress = SimpleNamespace(waiting=lambda name, why: self.events.put((name, "waits")))
-        self.gate = Gate(SimpleNamespace(earlier_reports=dict(enumerate(earlier)), progress=progress))
+        self.turns = Turns(SimpleNamespace(history=History(earlier), progress=progress))
 
     def arrive(self, name, stack="new"):
-        pc = SimpleNamespace(name=name, settings=self.settings, stack_id=stack)
+        pc = SimpleNamespace(
+            name=name, settings=self.settings, target=SimpleNamespace(locked=SimpleNamespace(id=stack))
+        )
         self.endings[name] = queue.Queue()
         threading.Thread(target=self._live, args=(pc,), daemon=True).start()
         return self.next_of(name)
 
     def _live(self, pc):
         try:
-            with self.gate.turn(pc):
+            with self.turns.turn(pc):
                 self.events.put((pc.name, "changes"))
                 findings = self.endings[pc.name].get()
-            self.gate.ended(pc, findings)
+            self.turns.ended(pc, findings)
         except Stop as stop:
             self.events.put((pc.name, stop.finding.status))
 
     def end(self, name, code=None):
-        self.endings[name].put([fault(code, "it broke", "mend it")] if code else [])
+        self.endings[name].put(
+            [fault("as-raised", message="it broke", hint="repair it").with_code(code)] if code else []
+        )
 
     def next_of(self, name, but=None):
         while (event := self.events.get(timeout=10))[0] != name or event[1] == but:
@@ -69,10 +74,18 @@ def test_an_installer_that_fails_on_two_pcs_is_the_stacks_fault():
 
 
 @pytest.mark.parametrize(
-    "room", [{"try_one_first": False}, {"earlier": [SimpleNamespace(status="ready", stack_id="new")]}]
+    "room", [{"try_one_first": False}, {"earlier": [SimpleNamespace(name="z", status="ready", stack_id="new")]}]
 )
 def test_a_proven_stack_or_the_setting_lets_all_begin_up_to_max_changing(room):
     room = Room(max_changing=2, **room)
     assert [room.arrive(name) for name in "abc"] == ["changes", "changes", "waits"]
     room.end("a", "low-disk")
     assert room.next_of("c", but="waits") == "changes"
+
+
+def test_a_free_place_reaches_a_pc_that_can_use_it():
+    room = Room([SimpleNamespace(name="z", status="ready", stack_id="proven")], max_changing=2)
+    arrivals = [("a", "new"), ("b", "proven"), ("c", "new"), ("d", "proven")]
+    assert [room.arrive(*each) for each in arrivals] == ["changes", "changes", "waits", "waits"]
+    room.end("b")
+    assert room.next_of("d", but="waits") == "changes"

@@ -1,0 +1,68 @@
+"""The stacks that a lab asks for, for `gpulab lock` and `gpulab fetch`."""
+
+from collections.abc import Sequence
+from itertools import product
+from typing import NamedTuple
+
+from gpulab.errors import GpulabError
+from gpulab.lab.lab import Lab
+from gpulab.lab.opening import open_lab
+from gpulab.pc.observation import SURVEY, find_cards, take_survey
+from gpulab.pc.pc import ManagedPc, pc_of
+from gpulab.pc.results import as_finding
+from gpulab.rollout.parallel import look_at_all
+from gpulab.settings import Settings
+from gpulab.stack import Card, resolve
+
+
+class Demand(NamedTuple):
+    cards: list[Card]
+    settings: Settings
+    installed_driver: str | None
+
+
+def demands(inventory: str, gpus: Sequence[str], limit: Sequence[str]) -> list[Demand]:
+    """Those of `gpus`, or else one for each PC that answers."""
+    if not gpus:
+        return _surveyed(open_lab(inventory, limit))
+    if limit:
+        raise GpulabError("with --gpu no PC is asked, so --limit would do nothing", "give one of the two")
+    lab = open_lab(None)
+    return [demand for text in gpus for demand in _named(lab, text)]
+
+
+def _named(lab: Lab, text: str) -> list[Demand]:
+    """`A+B` is a PC with two cards. The lock goes by id, so a name stands for every id of its model."""
+    choices = []
+    for part in text.split("+"):
+        card = lab.catalog.find_card(part, lab.settings_for(None).settings.compute_capability)
+        is_an_id = card.pci_id.removeprefix("10de:") in part.lower()
+        choices.append([card] if is_an_id else lab.catalog.same_model(card))
+    pcs = (sorted(cards, key=lambda card: card.pci_id) for cards in product(*choices))
+    first, *others = (Demand(cards, lab.settings_for(None, cards).settings, None) for cards in pcs)
+    # A later variant may need a newer driver than the pinned one, and the lab need not have it.
+    return [first, *(demand for demand in others if _has_stack(lab, demand))]
+
+
+def _has_stack(lab: Lab, demand: Demand) -> bool:
+    try:
+        resolve(lab.catalog, demand.cards, demand.settings)
+    except GpulabError:
+        return False
+    return True
+
+
+def _surveyed(lab: Lab) -> list[Demand]:
+    def survey(pc: ManagedPc) -> Demand | None:
+        pc.say(SURVEY)
+        try:
+            driver = find_cards(pc, take_survey(pc)).driver
+        except Exception as error:
+            lab.progress.say(f"warning: {pc.name} is left out: {as_finding(error).message}")
+            return None
+        finally:
+            lab.progress.waiting(pc.name, "surveyed")
+        return Demand(pc.cards, pc.settings, driver)
+
+    pcs = sorted((pc_of(lab, host) for host in lab.hosts), key=lambda pc: pc.name)
+    return [demand for demand in look_at_all(lab, pcs, survey).values() if demand]

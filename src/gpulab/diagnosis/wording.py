@@ -1,0 +1,54 @@
+"""Looks up the sentences of wording.yaml and fills their places."""
+
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+Values = tuple[tuple[str, object], ...]
+
+
+@dataclass(frozen=True)
+class Sentence:
+    """It gets its words only when it is shown."""
+
+    key: str
+    values: Values
+    part: str = "text"
+
+    def worded(self, *, own_pc: bool = False) -> str:
+        texts = entries()[self.key]
+        text = (own_pc and texts.get(f"own_{self.part}")) or texts[self.part]
+        values = {
+            name: each.worded(own_pc=own_pc) if isinstance(each, Sentence) else each for name, each in self.values
+        }
+        return text.format_map(values)
+
+    def __str__(self) -> str:
+        return self.worded()
+
+
+def sentence(key: str, /, **values: object) -> Sentence:
+    return Sentence(key, tuple(values.items()))
+
+
+@cache
+def catalog() -> dict[str, Any]:
+    text = Path(__file__).with_suffix(".yaml").read_text(encoding="utf-8")
+    found: dict[str, Any] = yaml.load(text, getattr(yaml, "CSafeLoader", yaml.SafeLoader))
+    return found
+
+
+@cache
+def entries() -> dict[str, dict[str, str]]:
+    """The texts by key and part."""
+    found = {key: {"text": each} if isinstance(each, str) else each for key, each in catalog()["sentences"].items()}
+    for codes in (*catalog()["subjects"].values(), catalog()["restated"]):
+        for code, entry in codes.items():
+            found[code] = {part: text for part, text in entry.items() if part not in ("means", "do", "cases")}
+            for case, own in entry.get("cases", {}).items():
+                shared = {part: text for part, text in found[code].items() if part.removeprefix("own_") not in own}
+                found[f"{code}.{case}"] = shared | own
+    return found

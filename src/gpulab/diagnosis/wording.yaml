@@ -1,0 +1,871 @@
+# Every stable code, and the words of every finding. docs/reference/troubleshooting.md is generated from this file.
+#
+#   means     for the docs
+#   do        for the docs, where the hints do not say it, or are written in the code that raises the error
+#   message   what is wrong
+#   hint      what to do about it. A repair has an `action` in its place: the change that its step makes
+#   own_...   the same for `gpulab setup` and doctor on one's own PC, where the words differ
+#   cases     other words for the same code, by the key `code.case`. What a case leaves out is the code's own
+#
+# Each text is a whole sentence. A {place} takes a name, a number or another whole sentence, never a part of one.
+subjects:
+  The card and its driver:
+    no-card:
+      means: Windows sees no NVIDIA display device.
+      message: Windows sees no NVIDIA card
+      hint: check that the card is seated and powered, and is not switched off in the firmware
+      cases:
+        notebook:
+          hint: connect mains power, leave the maker's battery-saving (Eco) GPU mode, and restart
+    card-disabled:
+      means: Device Manager shows the card as disabled, by a person (code 22) or by the firmware (code 29).
+      message: "{card} ({pci_id}) is disabled (code 22)"
+      hint: enable it in Device Manager, or leave the maker's battery-saving GPU mode
+      cases:
+        by-firmware:
+          message: "{card} ({pci_id}) is disabled by the firmware (code 29)"
+          hint: enable it in the firmware's settings
+    card-failing:
+      means: Windows has stopped the card (code 43), or has no resources for it (code 12). A new driver does
+        not help, so gpulab installs none.
+      message: "{card} ({pci_id}) was stopped by Windows because it reported problems (code 43)"
+      hint: connect mains power and restart; if code 43 stays, have the card checked
+      cases:
+        no-resources:
+          message: "{card} ({pci_id}) gets no free resources (code 12)"
+          hint: turn on Above 4G Decoding in the firmware, or change the card's slot
+    cards-hidden:
+      means: The system variable `CUDA_VISIBLE_DEVICES` hides a card from every user.
+      message: the system variable CUDA_VISIBLE_DEVICES is `{value}`, which shows {shown} of {cards} cards
+      own_message: the environment variable CUDA_VISIBLE_DEVICES is `{value}`, which shows {shown} of {cards}
+        cards
+      hint: delete that variable in System Properties, Environment Variables
+    driver-missing:
+      means: No NVIDIA driver runs one of the cards.
+      message: no NVIDIA driver runs the {cards}, which needs {minimum} or later
+      action: install driver {wanted}
+      cases:
+        one-card:
+          message: driver {found} does not run the card {pci_id}
+    driver-too-old:
+      means: The driver is older than the stack needs, or than the torch in someone's own env needs. For someone's
+        own env, the hint names a torch build that runs on this driver.
+      message: the driver is {found}, and this stack needs {minimum} or later
+      action: install driver {wanted}
+      cases:
+        for-an-env:
+          message: in `{env}`, torch {torch} for CUDA {cuda} needs driver {minimum} or later, and the PC has
+            {found}
+          hint: "{reinstall}"
+    driver-too-new:
+      means: The driver belongs to a branch that no longer supports the card. `block_driver_updates` keeps Windows
+        Update from installing such a driver again.
+      message: the driver is {found}, and the {cards} needs one before {below}
+      action: install driver {wanted}
+    driver-off-pin:
+      means: The driver is not the version that the `driver` setting names. `driver = "auto"` keeps any driver
+        that fits.
+      message: the driver is {found}, and the `driver` setting says {wanted}
+      action: install driver {wanted}
+    driver-updates-on:
+      means: "`block_driver_updates` is set, and the PC lacks the policy."
+      message: Windows Update may replace drivers, and `block_driver_updates` is set
+      action: stop Windows Update from replacing drivers
+    policy-ignored:
+      means: The PC runs Windows Home, which may ignore the policy behind `block_driver_updates`.
+      message: Windows Home may ignore the policy that `block_driver_updates` sets
+      hint: run doctor after Windows updates, or use Windows Pro
+    reboot-pending:
+      means: A driver or the VC++ runtime is installed and needs a restart. The deploy restarts a PC that nobody
+        is using, unless `reboot = False`.
+      message: driver {version} is installed, and starts only after a restart
+      action: restart the PC
+      cases:
+        vc-runtime:
+          message: the VC++ runtime is installed, and is complete only after a restart
+        by-hand:
+          message: "{problem}"
+          hint: restart the PC, then run the deploy again
+          own_hint: restart the PC, then run the same command again
+
+  torch and its env:
+    cpu-build:
+      means: The torch in an env has no CUDA code. PyPI's Windows wheels and conda's fall-back builds are like
+        that.
+      do: Run the deploy for a lab env. For someone's own env, run the command in the hint.
+      message: in `{env}`, torch {torch} is a CPU build, and a CUDA build is needed
+      hint: "{reinstall}"
+    card-too-new:
+      means: The torch build has no code for a card this new. `is_available()` can be true, and the first computation
+        fails.
+      do: Run the deploy for a lab env. For someone's own env, run the command in the hint.
+      message: in `{env}`, torch {torch} for CUDA {cuda} has no code for the {card} (compute capability {capability})
+      hint: "{reinstall}"
+    card-too-old:
+      means: The torch build has dropped this card's architecture.
+      do: Run the deploy for a lab env. For someone's own env, run the command in the hint.
+      message: in `{env}`, torch {torch} for CUDA {cuda} has no code for the {card} (compute capability {capability})
+      hint: "{reinstall}"
+    broken-release:
+      means: This torch release is known not to load on Windows.
+      do: Run the deploy for a lab env. For someone's own env, run the command in the hint. Never download loose
+        DLLs.
+    torchvision-mismatch:
+      means: torchvision is a CPU build, or belongs to another torch or CUDA version.
+      do: Run the deploy for a lab env. For someone's own env, run the command in the hint.
+      message: in `{env}`, torchvision is {found}, and torch {torch} needs {wanted} for CUDA {cuda}
+      hint: "{reinstall}"
+      cases:
+        other-cuda:
+          message: in `{env}`, torchvision is {found}, and torch {torch} needs one for CUDA {cuda}
+        no-cuda:
+          message: in `{env}`, torchvision {found} has no CUDA code
+          hint: install the torchvision that belongs to this torch
+    incompatible-package:
+      means: A package is outside the range that this torch was built for, such as NumPy 2 under torch 2.3.
+      do: Run the deploy for a lab env. For someone's own env, run the command in the hint.
+      message: in `{env}`, {package} is {found}, and torch {torch} needs {constraint}
+      hint: 'in that env, run: pip install "{constraint}"'
+    two-openmp:
+      means: The env has torch's OpenMP runtime and conda's, and OpenMP stops with error 15. The deploy rebuilds
+        a lab env. `KMP_DUPLICATE_LIB_OK` can hide wrong results.
+      message: in `{env}`, there are two copies of libiomp5md.dll, torch's and conda's, and OpenMP allows one
+        (error 15)
+      hint: take numpy from pip, as torch is; do not set KMP_DUPLICATE_LIB_OK
+      cases:
+        loaded:
+          message: in `{env}`, two OpenMP runtimes are loaded, and one is allowed
+    mixed-channels:
+      means: The env has both `openmp` and `intel-openmp`, from different channels. The deploy rebuilds a lab
+        env.
+      message: in `{env}`, both `openmp` and `intel-openmp` are installed, from mixed channels, and torch needs
+        only Intel's
+      hint: make the env again from one channel, with strict channel priority
+    env-missing:
+      means: An env of the `envs` setting does not exist.
+      message: there is no env `{env}`
+      action: build `{env}` with Python {python} and torch {torch} for CUDA {cuda}
+    env-differs:
+      means: An env's packages are not those of the lock, because someone changed them or the settings changed.
+      do: Run the deploy. It reinstalls single wheels where that is enough. Otherwise it rebuilds the env, and
+        puts the old one back if the new one fails.
+      message: in `{env}`, {package} is {found}, and should be {wanted}
+      cases:
+        missing:
+          message: in `{env}`, {package} is missing, and should be {wanted}
+        no-python:
+          message: in `{env}`, python.exe is missing
+        other-settings:
+          message: in `{env}`, the packages are those of other settings
+        torch-replaced:
+          message: in `{env}`, torch's own files are missing, or another build has replaced them
+        other-cuda:
+          message: in `{env}`, torch is built for CUDA {found}, and should be for {wanted}
+    env-damaged:
+      means: The GPU check failed, and files of the env are missing or have the wrong size.
+      do: Run the deploy. If it happens again, look in the virus scanner's quarantine.
+      message: in `{env}`, {file} is missing or damaged
+      cases:
+        no-start:
+          message: "in `{env}`, Python does not start: {ending}"
+    env-extra-packages:
+      means: Someone has added packages to a lab env. The PC can still be ready.
+      message: "`{env}` has packages that are not in the lock: {packages}"
+      hint: add them to `packages`, or the next rebuild will drop them
+    env-interrupted:
+      means: A build was cut short, as by a power cut.
+      message: the build of `{env}` was interrupted
+      action: put `{env}` back as it was before that build
+    env-build-failed:
+      means: conda, pip or the new env's GPU check failed. An earlier env of that name is back in its place.
+      message: "{ending}, and {problem}"
+      hint: read its log, in {logs} on the PC and in reports/latest.html, then run again
+      own_hint: read its log, in {logs}, then run again
+    vc-runtime:
+      means: Microsoft's VC++ runtime is missing or older than the stack's.
+      message: the VC++ runtime is {found}, and should be {wanted} or later
+      action: install the VC++ runtime {wanted}
+      cases:
+        missing:
+          message: the VC++ runtime is missing, and should be {wanted} or later
+        half-installed:
+          message: the installer of the VC++ runtime {wanted} was cut short
+          action: repair the VC++ runtime {wanted}
+    long-paths-off:
+      means: Windows limits paths to 260 characters, which some of torch's files exceed.
+      message: Windows limits paths to 260 characters, which some of torch's files exceed
+      action: turn on long paths
+
+  The GPU check:
+    wrong-numbers:
+      means: The card's result differs from the CPU's.
+      message: "{stage} in `{env}` is wrong on the GPU: {said}"
+      hint: undo any overclocking and check the cooling; if it stays, have the card replaced
+    no-kernel-image:
+      means: The lab's torch has no code for the card, although the catalog says that it has. Correct the row
+        in the lab's [catalog](catalog.md) too.
+      message: torch {torch} in `{env}` has code for {architectures}, not for {cards}
+      hint: pin another `torch` or `torch_cuda`; `gpulab stack` shows what fits
+    gpu-unavailable:
+      means: The driver fits, yet NVML or torch cannot open every card.
+      message: "driver {driver} does not give `{env}` the GPU: {said}"
+      hint: restart the PC; if it stays, install the driver again by setting `driver` to a version
+    gpu-busy:
+      means: Another program holds the card or all its memory, so the check could not run.
+      message: the GPU has no room for the check of `{env}`; it is held by {programs}
+      hint: run again when that work has ended
+      cases:
+        unnamed:
+          message: the GPU has no room for the check of `{env}`; it is held by another program
+    dll-load-failed:
+      means: One of torch's libraries does not load. The message has its name and Windows' error number.
+      do: For 126 and 1114, repair the VC++ runtime in Apps. For 127, 182 and 193, look for another copy of
+        the DLL in System32 and on PATH.
+      message: in `{env}`, {library} does not load (WinError {number})
+      hint: look for another copy of it, or of a DLL that it needs, in System32 and on PATH
+      cases:
+        not-found:
+          hint: repair the VC++ runtime in Apps, and look in the virus scanner's quarantine; never download
+            loose DLLs
+        wrong-kind:
+          hint: look for another copy of it, or of a DLL that it needs, in System32 and on PATH; it may be a
+            32-bit one
+        no-start:
+          hint: repair the VC++ runtime in Apps, and look for older copies of msvcp140.dll on PATH
+    cudnn-mixed:
+      means: torch has loaded a cuDNN library from outside its env.
+      message: the torch of `{env}` loads {file} in place of its own cuDNN
+      hint: take its folder off PATH; if it is the toolkit's, set `cudnn` to the version inside torch, or to
+        "none" and delete the copy
+    out-of-memory:
+      means: Memory and paging file together are too small for torch to load (WinError 1455).
+      message: 'torch cannot load (WinError 1455): the PC has {memory} GB of memory and a {page_file} GB paging
+        file'
+      hint: let Windows manage the paging file (System Properties, Performance) and restart; use fewer workers
+    small-page-file:
+      means: The paging file has a fixed size that leaves little room for DataLoader workers. The PC can still
+        be ready.
+      message: the PC has {memory} GB of memory and a {page_file} GB paging file, too little for several DataLoader
+        workers
+      hint: let Windows manage the paging file (System Properties, Performance) and restart; use fewer workers
+    winrm-memory-quota:
+      means: WinError 1455 came from a policy's limit on WinRM shells. Students' own logons are not affected.
+      message: torch ran out of memory because a policy limits WinRM shells to {quota} MB; it needs several
+        GB
+      hint: raise MaxMemoryPerShellMB; students' own logons are not affected
+    check-crashed:
+      means: The env's Python gave no report, because it crashed or ran past `check_timeout`.
+      message: "the GPU check of `{env}` gave no result: {ending}"
+      hint: on the PC, activate the env and run `python -c "import torch"` to see more; for a slow disk, raise
+        `check_timeout`
+      cases:
+        misled:
+          hint: delete the system variable {variable}, which points every Python at other files
+          own_hint: delete the environment variable {variable}, which points every Python at other files
+    check-failed:
+      means: The check failed in a way that gpulab has no name for. The message has Python's error.
+      message: "{stage} fails in `{env}`: {error}: {said}"
+      hint: restart the PC and run again; if it stays, activate the env on the PC and run `python -c "import
+        torch, torchvision"` to see more
+      cases:
+        some-cards:
+          message: the GPU check of `{env}` passed on {passed} of {cards} cards, and {ending}
+          hint: restart the PC and run again
+    toolkit-test-failed:
+      means: The toolkit's own deviceQuery or bandwidthTest did not pass.
+      message: "the toolkit's own test did not pass: {ending}"
+      hint: restart the PC and run again; if it stays, pin a `cuda_toolkit` that the driver supports
+
+  The toolkit, cuDNN and PATH:
+    toolkit-missing:
+      means: The stack's CUDA toolkit is not installed. torch does not need it, and `cuda_toolkit = "none"`
+        leaves it out.
+      message: the CUDA toolkit {wanted} is not installed
+      action: install the CUDA toolkit {wanted}
+    toolkit-version:
+      means: The toolkit's folder holds another update of that CUDA version.
+      message: nvcc is {found}, and the toolkit {wanted} has {nvcc}
+      action: install the CUDA toolkit {wanted}
+    toolkit-broken:
+      means: nvcc does not answer, a part is missing, or the installer was cut short.
+      message: the CUDA toolkit {wanted} lacks {part}
+      action: install the CUDA toolkit {wanted}
+      cases:
+        no-nvcc:
+          message: "`nvcc -V` does not answer in {folder}"
+        cut-short:
+          message: the installer of the CUDA toolkit {wanted} was cut short
+    no-host-compiler:
+      means: The lab asked for a toolkit, and nvcc cannot compile without Visual C++. The PC can still be ready.
+      message: the CUDA toolkit {version} is there, but nvcc cannot compile without Visual C++
+      hint: if the course compiles CUDA code, install Visual Studio's C++ tools; torch does not need them
+    cudnn-missing:
+      means: The toolkit has no cuDNN.
+      message: the toolkit has no cuDNN, and should have {wanted}
+      action: copy cuDNN {wanted} into the toolkit
+    cudnn-version:
+      means: The toolkit's cuDNN is not the stack's.
+      message: the toolkit's cuDNN is {found}, and should be {wanted}
+      action: copy cuDNN {wanted} into the toolkit
+    cudnn-broken:
+      means: A cuDNN file is missing, has the wrong size or belongs to another version.
+      message: cuDNN's {file} is missing or damaged
+      action: copy cuDNN {wanted} into the toolkit
+      cases:
+        no-header:
+          message: cuDNN's version header is missing or damaged
+        stray:
+          message: "{file} is not part of cuDNN {wanted}"
+    cudnn-needs-zlib:
+      means: The toolkit's cuDNN 8 needs a 64-bit zlibwapi.dll on PATH. torch is not affected.
+      message: the toolkit's cuDNN {version} needs a 64-bit zlibwapi.dll, and there is none on PATH
+      hint: set `cudnn` to a 9.x version, or put a 64-bit zlibwapi.dll in the toolkit's bin folder; torch brings
+        its own
+      cases:
+        32-bit:
+          message: the toolkit's cuDNN {version} needs a 64-bit zlibwapi.dll, and the first on PATH, in {folder},
+            is not 64-bit
+    cudnn-may-disturb:
+      means: Another env's torch brings a different cuDNN of the same major version, and may load parts of the
+        toolkit's.
+      message: the torch in {env} brings cuDNN {own}, and may load parts of the {system} on PATH
+      hint: if convolutions fail there, set `cudnn` to that version, or to "none" and delete the copy
+    path-entries:
+      means: The system PATH does not start with the toolkit and condabin. The deploy leaves every other entry
+        as it is.
+      message: PATH does not start with {entries}
+      action: put the toolkit and condabin first on PATH
+      cases:
+        no-toolkit:
+          action: put condabin first on PATH
+    path-flattened:
+      means: PATH is stored as REG_SZ, so entries such as `%SystemRoot%` are not expanded.
+      message: PATH is stored as REG_SZ, and needs REG_EXPAND_SZ for entries such as %SystemRoot% to work
+      action: store PATH as REG_EXPAND_SZ again
+    path-interrupted:
+      means: The power failed while an installer was changing PATH. The deploy puts the earlier value back,
+        and keeps what others have added since.
+      message: an installer was cut off before gpulab could undo its changes to PATH
+      action: put PATH back as it was before that installer
+    wrong-toolkit-first:
+      means: Another toolkit's nvcc comes first on PATH. The deploy leaves the other toolkit installed and on
+        PATH.
+      message: "`nvcc` on PATH is the one in {found}, and should be that of the toolkit {version}"
+      action: put {wanted} first on PATH
+    cuda-path:
+      means: "`CUDA_PATH` does not name the stack's toolkit."
+      message: CUDA_PATH is {found}, and should be {wanted}
+      action: set CUDA_PATH
+      cases:
+        not-set:
+          message: CUDA_PATH is not set, and should be {wanted}
+    path-too-long:
+      means: With gpulab's entries, PATH would exceed Windows' 32,767 characters.
+      message: PATH would have {length} characters, and Windows allows {limit}
+      hint: remove entries from PATH whose folders are gone
+    path-dead-entry:
+      means: PATH names a toolkit folder that is gone.
+      message: PATH names {folder}, which is gone
+      hint: take that entry out of PATH
+    path-lost-windows:
+      means: PATH no longer holds System32, as after a careless `setx`.
+      message: PATH has lost Windows' own System32, as after `setx`
+      hint: add %SystemRoot%\System32 to it; earlier values may be in {backup}
+
+  conda and students:
+    conda-missing:
+      means: There is no conda at `conda_prefix`.
+      message: there is no conda in {folder}
+      action: install {conda} {version}
+    conda-broken:
+      means: conda is half installed. The deploy renames the folder, installs again and keeps the envs.
+      message: "the conda in {folder} is half installed: it lacks {part}"
+      action: set the broken conda aside, keep its envs and install {conda} {version}
+      cases:
+        no-record:
+          message: "the conda in {folder} is half installed: it lacks conda's record"
+        cut-short:
+          message: 'the conda in {folder} is half installed: its installer was cut short, or `conda --version`
+            fails'
+    condarc-differs:
+      means: A system-wide condarc does not hold the lab's channels and settings. The deploy backs up the old
+        file.
+      message: "{file} does not hold the lab's channels and conda settings"
+      action: write the condarc with {channels}
+      cases:
+        no-channel:
+          action: write the condarc with no channel
+    dead-channel:
+      means: A user's own condarc lists a mirror channel that TUNA has dropped. One dead channel fails every
+        solve.
+      message: "{file} lists {channel}, which TUNA has dropped; one dead channel fails every solve"
+      hint: have its owner take that line out
+    foreign-openssl:
+      means: Another program has put OpenSSL in System32, which can give conda HTTP 000 errors. Do not turn
+        off `ssl_verify` because of it.
+      message: "{file} in System32 can be loaded in place of conda's own, giving HTTP 000 errors"
+      hint: update or uninstall the program that put it there
+    folder-not-ours:
+      means: A folder that gpulab would use as an administrator is a link, belongs to another account or holds
+        other files.
+      message: '{folder} belongs to the account {owner}, so gpulab will not run or change anything there as
+        an administrator'
+      hint: look at what is in it, then rename it, or give it to the Administrators group if you trust it
+      cases:
+        link:
+          message: "{folder} is a link, so gpulab will not run or change anything there as an administrator"
+          hint: look at what is in it, then rename it
+        not-conda:
+          message: "{folder} holds files that are not conda's"
+          hint: set `conda_prefix` to a new folder
+          own_hint: set `--conda-prefix` to a new folder
+    acl-unsafe:
+      means: Standard users can write to one of conda's folders, or cannot read it.
+      message: standard users can write to {folder} or cannot read it, and should only read and run
+      action: let standard users only read and run conda's folders
+    env-writable:
+      means: Standard users can change a lab env, so its contents cannot be trusted.
+      do: Run the deploy, which rebuilds it.
+      message: in `{env}`, standard users can change {path}
+    env-unreadable:
+      means: Standard users may not read and run a lab env.
+      message: standard users may not read and run {path}
+      action: let standard users run `{env}`
+    student-access:
+      means: An env's Start menu shortcut or Jupyter kernel is missing or out of date, or the file that keeps
+        a profile's packages out of it.
+      message: "{file}, which opens `{env}` to students, is missing or out of date"
+      action: "give students `{env}`: a Start menu shortcut, a Jupyter kernel, and no shadowing from profiles"
+    torch-shadowed:
+      means: A lab env imports a torch from a profile or from `PYTHONPATH` in place of its own.
+      do: Run the deploy for a profile's torch. Take the folder out of a system `PYTHONPATH` yourself.
+      message: "`{env}` imports the torch in {path}, not its own"
+      hint: take that folder out of the system variable PYTHONPATH
+      own_hint: take that folder out of the environment variable PYTHONPATH
+      cases:
+        user-site:
+          hint: that copy came from `pip install --user`; activate the env and run `pip uninstall torch` once
+        for-students:
+          message: "{path} is imported in place of the torch of `{env}`"
+          action: "give students `{env}`: a Start menu shortcut, a Jupyter kernel, and no shadowing from profiles"
+    user-site-torch:
+      means: A profile has a torch in its user site. It hides the torch of that user's own envs, and not of
+        the lab's.
+      message: "{path} hides the torch of any env of that user that gpulab did not set up"
+      hint: have its owner run `pip uninstall torch` outside any env
+
+  The PC:
+    in-use:
+      means: A restart, driver change or env rebuild is due, and someone is logged on or a program uses the
+        GPU or the env. List auto-logon accounts in `idle_accounts`.
+      message: "{why}, so this change must wait: {action}"
+      hint: run again when the PC is free, or with `--data when_in_use=proceed`
+      cases:
+        removal:
+          message: "{why}, so gpulab removed nothing"
+        own-env:
+          message: "{problem}, but {program} is running"
+          hint: close that program and run the same command again
+    frozen:
+      means: The PC restores its disk at each boot, by its setting, a write filter or a restore program.
+      message: the `frozen` setting says that this PC restores its disk at each boot
+      hint: thaw it, deploy with `--data frozen=false`, freeze it, then run doctor
+      cases:
+        write-filter:
+          message: Windows' write filter is on, so changes last only until the next boot
+        program:
+          message: "{program} runs on this PC, so changes may last only until the next boot"
+    work-undone:
+      means: What gpulab installed is gone again, as on a PC that restores its disk or after Windows was reinstalled.
+      message: all that gpulab installed here is gone, as on a PC that restores its disk at each boot
+      hint: thaw it, deploy with `--data frozen=false` (also after reinstalling Windows), freeze it, then run
+        doctor
+      cases:
+        earlier:
+          message: an earlier run found that this PC restores its disk at each boot
+        by-the-reboot:
+          message: the reboot undid gpulab's work, so this PC restores its disk at each boot
+    wrong-pc:
+      means: The PC at this address has none of the MAC addresses of its row, so it is left alone.
+      message: the PC at this address is {name} with MAC {found}, not {wanted}
+      hint: correct its address or MAC in the PC list
+    old-windows:
+      means: The PC runs a Windows before 10.
+      message: this is Windows build {found}, and {wanted} or later is needed
+      hint: install Windows 10 or 11
+    low-disk:
+      means: A drive on the PC has too little room for the planned steps, or has filled up.
+      message: "{drive} has {free} GB free, and about {needed} GB are needed"
+      hint: free some space, move `work_dir` and `conda_prefix` to another drive, or set `cuda_toolkit = "none"`
+      own_hint: free some space, or move the work to another drive with `--conda-prefix` and `--data work_dir=...`
+    no-drive:
+      means: "`work_dir` or `conda_prefix` names a drive that the PC does not have."
+      message: the PC has no fixed drive {drive}
+      hint: correct `work_dir` or `conda_prefix`
+      own_hint: correct `work_dir` or `--conda-prefix`
+    survey-incomplete:
+      means: A part of the survey failed. gpulab changes nothing that depends on it.
+      message: "the survey's part `{section}` could not be read: {why}"
+      hint: restart the PC and run again; if it stays so, repair what the message names
+      cases:
+        others:
+          message: "gpulab could not look for other people's envs: {why}"
+          hint: restart the PC and run doctor again
+        services:
+          message: "gpulab could not look for programs that restore the disk at each boot: {why}"
+          hint: restart the PC and run doctor again
+    leftovers:
+      means: A run has left downloads or temporary files.
+      message: a run has left its working files in {folder}
+      action: remove gpulab's working files
+      cases:
+        as-administrator:
+          action: remove gpulab's working files from {folder}
+    file-locked:
+      means: A file stayed locked or forbidden through several tries, often by a virus scanner.
+      do: Close the program that uses it, or exclude the folder from scanning, and run again.
+    script-failed:
+      means: A step failed on the PC. The message has Windows' own words.
+      do: Restart the PC and run again. If it stays, read the newest log in gpulab's `work\logs` folder on the
+        PC.
+    installer-failed:
+      means: An installer ran, and what it should have installed is not there.
+      message: "{ending}, and {problem}"
+      hint: read its log, in {logs} on the PC and in reports/latest.html, then run again
+      own_hint: read its log, in {logs}, then run again
+      cases:
+        after-the-reboot:
+          message: driver {version} was installed and the PC restarted, yet {problem}
+          hint: read its log in {logs}; if Windows Update replaced the driver, set `block_driver_updates`
+    installer-hung:
+      means: An installer or env build ran past `install_timeout` and was stopped.
+      message: "{ending}, and {problem}"
+      hint: read its log, in {logs} on the PC and in reports/latest.html, then run again; raise `install_timeout`
+        if the PC is only slow
+      own_hint: read its log, in {logs}, then run again; raise `install_timeout` if the PC is only slow
+    step-undone:
+      means: A setting or file was written, and reads as before.
+      message: "{problem}, even after this change: {action}"
+      hint: look for a policy or program that sets it back, and run again
+      cases:
+        by-an-operation:
+          message: after the lab's own operations, {problem}
+          hint: change the operation that undoes this, or the settings, so that the two agree
+    job-stuck:
+      means: A job on the PC has outlived all its deadlines.
+      message: the job `{job}` does not end
+      hint: restart the PC and run again
+    overtaken:
+      means: Another controller or program kept changing the PC.
+      message: another run or program keeps changing this PC
+      hint: run again once no other controller works on this PC
+    job-lost:
+      means: An installer or env build ended early twice, as at a power cut or a crash of Windows.
+      message: the job `{job}` ended before it was done, as at a power cut or a crash of Windows
+      hint: run again; if it happens again, look at the PC's event log
+    reboot-failed:
+      means: Windows refused the restart, or did not carry it out.
+      message: the PC did not restart
+      hint: restart it by hand and run again
+      cases:
+        refused:
+          message: shutdown.exe ended with exit code {code}
+    no-return:
+      means: The PC did not answer within `reboot_timeout` of its restart.
+      message: "the PC has not come back {seconds} s after its reboot: {why}"
+      hint: look at its screen; if it is only slow, raise `reboot_timeout`; then run again
+    stack-failed-elsewhere:
+      means: A stack that is new to the lab failed on the PC that tried it first, so this PC was skipped.
+      message: "this stack is new to the lab, and failed on {pc}: {problem}"
+      hint: get that PC ready first, or run with `--data try_one_first=false`
+    operation-failed:
+      means: One of the lab's own operations in the deploy file failed. See [extending the deploy](../guide/extending.md).
+      message: the operation `{operation}` failed
+      hint: read its output above, correct it in the deploy file, and run again
+      cases:
+        exit-code:
+          message: the operation `{operation}` failed with exit code {code}
+        explained:
+          message: "the operation `{operation}` failed: {said}"
+          hint: "{advice}"
+        function:
+          message: "the function given as `{argument}` failed: {said}"
+          hint: "{advice}"
+    interrupted:
+      means: The run was stopped before this PC was done.
+      message: the run was interrupted
+      hint: run again; it attaches to any installer that is still running
+    restarting:
+      means: The run was stopped while this PC was restarting.
+      message: the PC was restarting
+      hint: run again; the run waits for the PC to come back
+
+  Removing:
+    removed:
+      means: deploys/remove.py has taken out what `remove` names.
+      message: removed {envs}
+      hint: run the deploy to set the PC up again
+      cases:
+        everything:
+          message: removed what gpulab had put in
+        other-envs:
+          hint: run `gpulab doctor` to check the other envs
+        gone-already:
+          message: "nothing to remove: there is no env {envs}"
+        nothing:
+          message: nothing to remove
+    nothing-to-remove:
+      means: The PC has none of what `remove` names.
+      message: "nothing to remove: there is no env {envs}"
+      hint: check the names, or run `gpulab doctor` to check the other envs
+    left-in-place:
+      means: Something was not removed, because it is not gpulab's alone.
+      message: "{what}"
+      hint: remove it by hand if nobody needs it
+    env-not-ours:
+      means: "`remove` names an env that gpulab did not build."
+      message: gpulab did not build the env `{env}`
+      hint: if nobody needs it, remove it on the PC with `conda env remove -n {env}`
+    bad-record:
+      means: One of gpulab's records on the PC cannot be read, so it cannot tell what is its own.
+      message: a record in {folder} cannot be read, so gpulab cannot tell what is its own
+      hint: delete that file; what it names then stays on the PC
+    removal-failed:
+      means: An uninstaller or a deletion ran, and the thing is still there.
+      message: "this could not be done: {action}"
+      hint: read the log in {logs}; remove it by hand in the PC's Settings, and run again
+      cases:
+        after-a-program:
+          message: "{ending}, and this could not be done: {action}"
+
+  Your own PC:
+    no-torch:
+      means: Doctor found no env with torch.
+      message: no env with torch was found
+      hint: run `gpulab setup`, or activate your env and run doctor again
+    env-is-yours:
+      means: The env needs a rebuild, which could drop things that you put there.
+      message: "{problem}; but gpulab did not make this env"
+      hint: add `--env NEW_NAME` to make another env beside it, or `--replace` to rebuild it; the old folder
+        is kept
+      cases:
+        additions:
+          message: "{problem}; but repairing it could drop {packages}"
+        many-additions:
+          message: "{problem}; but repairing it could drop {packages} and {more} more"
+
+  Reaching a PC:
+    switched-off:
+      means: Nothing answers at the PC's address. It is off, or its firewall does not admit the controller.
+      do: Switch it on and check its address. If it is on, run the script from `gpulab enroll` on it.
+    port-closed:
+      means: The PC is on, and WinRM does not listen on that port.
+      do: Run the script from `gpulab enroll` on it, or check `winrm_port` and `winrm_https`.
+    unknown-name:
+      means: The PC's name does not resolve.
+      do: Check the spelling, or give its address in the PC list.
+    wake-failed:
+      means: The controller could not send Wake-on-LAN.
+      do: Check the PC's MAC and `wake_address`.
+    no-password:
+      means: gpulab has no password for the account, or cannot read the password file.
+      do: Give it in one of the ways in [connecting.md](../guide/connecting.md).
+    login-rejected:
+      means: The password is wrong, the account is locked or disabled, or remote UAC strips a local administrator's
+        rights.
+      do: Check the password and `winrm_user`, then try one PC with `--limit`. The script from `gpulab enroll`
+        turns remote UAC off.
+    not-admin:
+      means: The account is logged on without administrator rights, or Windows' prompt for them was declined.
+      message: "{user} is logged on without administrator rights"
+      hint: use an account of the Administrators group; a local one also needs the script from `gpulab enroll`
+    certificate:
+      means: The PC's HTTPS certificate is not the expected one, or the settings for it cannot be used.
+      do: Check `winrm_certificate`, `winrm_ca_file` and `winrm_https`.
+    connection-lost:
+      means: The link broke and did not come back in time. A running installer carries on.
+      do: Check the network and run again.
+    timeout:
+      means: The PC did not finish a command in the time allowed.
+      do: See whether it is busy or stuck. For a slow one, raise `check_timeout` or `install_timeout`.
+    bad-reply:
+      means: What answered is not WinRM, or PowerShell on the PC gave no usable result.
+      do: Check the port, and that no policy or virus scanner restricts Windows PowerShell.
+    too-much-output:
+      means: The PC sent more in answer to one command than gpulab accepts.
+      do: Restart the PC and run again. Send your own command's output to a file.
+    upload-failed:
+      means: A file could not be read on the controller or written on the PC.
+      do: Check the path, the rights and the free space that the message names.
+    winrm-addresses:
+      means: The PC's firewall rule admits other addresses than `winrm_allow_from`.
+      message: WinRM admits {found}, and should admit {wanted}
+      action: admit only {wanted} to WinRM
+    not-enrolled:
+      means: '`winrm_allow_from` is set, and the PC has no firewall rule from `gpulab enroll` to apply it to.'
+      message: this PC has no firewall rule from `gpulab enroll`, so `winrm_allow_from` does nothing here
+      hint: run the enrolment script on it
+    not-windows:
+      means: A command for this computer was run on one that is not Windows.
+      do: Run it on the PC itself, or list the PC in a lab folder.
+    no-powershell:
+      means: Windows PowerShell does not start on this computer.
+      do: See whether a policy or a virus scanner blocks it.
+
+  Locking and downloading:
+    lock-failed:
+      means: The env's packages cannot be solved for Windows, or no source for them answers.
+      do: Loosen the package that the message names, or set other `mirrors` or a `proxy`.
+    bad-lock:
+      means: gpulab.lock cannot be read.
+      do: Restore it from a backup, or move it away to lock afresh.
+    terms-not-accepted:
+      means: A channel is Anaconda's own, and its terms have not been accepted.
+      do: Read them and set `accept_anaconda_terms = True`, or use `conda-forge`.
+    unknown-mirror:
+      means: "`mirrors` holds a word that gpulab does not know, or a URL without its kind."
+      do: See [offline-labs.md](../guide/offline-labs.md) for the words and the kinds.
+    download-failed:
+      means: No site gave the controller the file. The message has each site's fault.
+      do: Run again to resume, set other `mirrors` or a `proxy`, or put the file in `local_files`.
+    wrong-hash:
+      means: A file's SHA-256 is not the locked one, so it was not used.
+      do: Run again or try other `mirrors`. If the maker has reissued it, put the new hash in the lab's [catalog](catalog.md).
+      message: "{file} reached the PC with SHA-256 {found}, not the locked one, and was not used"
+      hint: run again; with `depot_url`, copy the depot folder to that server again
+    bad-signature:
+      means: An installer has no known hash and no valid signature of its maker, so it was not run. See the
+        lab's [catalog](catalog.md).
+      message: "{file} has no known hash and no valid signature of {signer} ({detail})"
+      hint: try another mirror, or give the SHA-256 of a copy that you trust in catalog/files.yaml
+    disk-full:
+      means: The controller's disk has no room for a download.
+      do: Free some space, perhaps with `gpulab fetch --prune`, and run again.
+    depot-unwritable:
+      means: The controller cannot write in the lab folder or its depot.
+      do: Check your rights there.
+    depot-stopped:
+      means: The process that locks, downloads and serves files has ended.
+      do: Run the command again. Finished downloads are kept.
+    port-in-use:
+      means: The depot's port is taken, perhaps by another gpulab run.
+      do: Set `depot_port` to another port, or to 0.
+    cannot-serve:
+      means: The depot cannot listen on the address that faces the PCs.
+      do: Check that the controller is still on their network.
+    depot-unreachable:
+      means: The PC cannot reach the depot, usually because of the controller's firewall.
+      message: "the PC cannot reach the depot at {url}: {why}"
+      hint: open the port on the controller with `{command}`, or set `transfer` to "mirrors" or "winrm"
+      cases:
+        own-server:
+          hint: start that web server, or correct `depot_url`
+    pc-download-failed:
+      means: The PC could not fetch a file from the depot or a mirror.
+      message: "the PC could not download {file}: {detail}"
+      hint: check the PC's network; with `depot_url`, copy the depot folder to that server again
+
+  Settings and files on the controller:
+    bad-input:
+      means: A command's arguments, or a file that it reads, cannot be used.
+      do: Follow the hint.
+    bad-setting:
+      means: A setting is misspelt or has a value that it cannot take.
+      do: Correct it where the message says. [settings.md](settings.md) lists them all.
+      message: "`winrm_allow_from` would shut out this controller, {address}"
+      hint: add that address or its subnet to the list
+    bad-pc-list:
+      means: The PC list cannot be read, or has a mistake.
+      do: Correct the row and column that the message names. `gpulab hosts` shows what was understood.
+    empty-pc-list:
+      means: The lab lists no PCs.
+      do: Add a row for each to inventories/lab.csv.
+    bad-catalog:
+      means: A file in the lab's catalog folder has a mistake.
+      do: Correct the row that the message names; see [catalog.md](catalog.md).
+    no-stack:
+      means: No stack fits the cards, the driver and the pins together.
+      do: Change the setting that the hint names. `gpulab stack` tries a choice without a PC.
+    unknown-card:
+      means: The card is not in gpulab's table, and no driver tells its compute capability.
+      do: Upgrade gpulab, or set `compute_capability`.
+    ambiguous-card:
+      means: The name covers chips of different compute capability.
+      do: Give the PCI id, such as `10de:1c81`.
+    newer-format:
+      means: A newer gpulab wrote the lock, the report, a catalog file or the PC's records.
+      message: a newer gpulab has set up this PC
+      hint: upgrade gpulab on the controller
+    report-unavailable:
+      means: The reports folder cannot be written, or another run holds it.
+      do: Check your rights and the free space there, or let the other run end.
+    internal-error:
+      means: gpulab has a bug.
+      message: "gpulab itself failed: {error}"
+      hint: run again with --debug, and report the output
+
+# Findings whose code is that of another finding, of an error, or of a conflict in the catalog.
+restated:
+  as-raised:
+    message: "{message}"
+    hint: "{hint}"
+  conflict:
+    message: in `{env}`, {conflict}
+    hint: "{advice}"
+  driver-kept:
+    message: "{problem}"
+    hint: install a driver by hand, or change `driver = "keep"` to "auto"
+  conda-of-the-owner:
+    message: "{problem}"
+    hint: repair it with its own installer, or give `--conda-prefix` an empty folder
+  rights-refused:
+    message: "{problem}"
+    hint: "let an administrator run `gpulab setup`, to make this change: {action}"
+  env-of-the-owner:
+    message: "{problem}"
+    hint: reinstall that package in {folder}, or get a fresh env with `gpulab setup --env NEW_NAME`
+
+# Whole sentences that stand alone in a plan, or fill a place in a finding.
+sentences:
+  run-the-deploy:
+    text: "run the deploy, to make this change: {action}"
+    own_text: "run `gpulab setup`, to make this change: {action}"
+  see-the-deploy-file: correct it in the deploy file; --debug shows where it failed
+  rebuild-env: rebuild `{env}` with Python {python} and torch {torch} for CUDA {cuda}
+  reinstall-wheels: reinstall {wheels} in `{env}`
+  reinstall-torch: "in that env, run: {pip}"
+  reinstall-condas-torch: "in that env, run: {conda}, then: {pip}"
+  other-python: make a new env with another Python; `gpulab stack` shows what fits the card
+
+  unknown-users: it is unknown who is logged on
+  one-logged-on: "{user} is logged on"
+  several-logged-on: "{users} are logged on"
+  someone-logged-on: someone is logged on
+  program-running: "{program} is running"
+  program-on-the-gpu: "{program} is using the GPU"
+
+  program-missing: "{program} is missing"
+  program-stopped: "{program} was stopped at its deadline: {output}"
+  program-ended: "{program} ended with exit code {code}: {output}"
+  no-output: it printed nothing
+  job-ran: the step ran
+  job-hung: "{program} hung and was stopped after {seconds} s"
+  job-ended: "{program} ended with exit code {code}"
+
+  undo-build: undo the interrupted build of `{env}`
+  remove-own-files: remove gpulab's own files
+  remove-env: remove the env `{env}` with its kernel and shortcut
+  forget: forget {what}
+  set-value: set {name} to {value}
+  set-value-back: set {name} back to {value}
+  delete: delete {what}
+  put-back-file: put back the earlier {file}
+  take-entries-out: take {entries} out of {variable}
+  uninstall-conda: uninstall the conda in {folder}
+  delete-cudnn: delete the files of cuDNN {version} in {folder}
+  uninstall-toolkit: uninstall the CUDA toolkit {version}
+  delete-toolkit: delete all of {folder}, since the CUDA toolkit {version} has no uninstaller
+  driver-stays: the driver and the VC++ runtime, which other programs need
+  changed-stays: "{what}, which is no longer as gpulab would write it"
+  conda-stays: the conda in {folder}, since gpulab did not build {envs}
+  other-file-stays: "{file}, which is not the file that gpulab copied"

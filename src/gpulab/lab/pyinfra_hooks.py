@@ -1,0 +1,507 @@
+"""Every reach into pyinfra beyond its documented API. Each has a contract test, in test_pyinfra_hooks.py.
+
+pyinfra moves hosts in lock-step, prompts after each failure, ends the whole run for one host's exception, and exits
+with 0 after Ctrl-C or an empty `--limit`. A lab needs independent PCs, one question and a true exit status.
+"""
+
+import contextlib
+import logging
+import os
+import signal
+import sys
+import time
+import traceback
+from collections.abc import Callable, Generator, Iterator
+from dataclasses import dataclass, field
+from functools import cache, partial
+from pathlib import Path
+from types import FrameType
+from typing import Any, NamedTuple, NoReturn, Protocol
+
+import click
+import gevent
+import pyinfra
+from gevent.pool import Pool
+from pyinfra import logger
+from pyinfra.api import BaseStateCallback, Config, FunctionCommand, Host, Inventory, State, operation
+from pyinfra.api.command import PyinfraCommand
+from pyinfra.api.exceptions import PyinfraError
+from pyinfra.api.state import MAX_PARALLEL, StateStage
+from pyinfra.context import ctx_config, ctx_host, ctx_state
+
+from gpulab.errors import GpulabError
+
+_PYINFRAS_FOLDERS = str(Path(pyinfra.__file__).parent)  # pyinfra_cli's path starts with it too
+
+# Reading a lab's files
+
+
+def new_state() -> State:
+    """For a command of gpulab's own. pyinfra runs a lab's files only inside a state."""
+    state = State()
+    state.cwd = str(Path.cwd())
+    ctx_state.set(state)
+    return state
+
+
+def start(state: State, inventory: Inventory, chosen: list[Host]) -> None:
+    """Gives each host its connector."""
+    state.init(inventory, Config(PARALLEL=1), initial_limit=chosen or None)
+
+
+def read_inventory(file: str) -> Inventory:
+    from pyinfra_cli.inventory import make_inventory
+
+    with _explained():
+        inventory: Inventory = make_inventory(file, cwd=str(Path.cwd()))
+    return inventory
+
+
+def read_group_data(folder: Path) -> dict[str, dict[str, Any]]:
+    from pyinfra_cli.inventory import _get_group_data
+
+    with _explained():
+        return dict(_get_group_data(str(folder)))
+
+
+@contextlib.contextmanager
+def _explained() -> Iterator[None]:
+    try:
+        yield
+    except Exception as error:
+        where = getattr(error, "filename", "the lab's settings")
+        raise GpulabError(
+            f"{where} cannot be read: {_unwrapped(error)}", "correct that file", code="bad-setting"
+        ) from None
+
+
+def _unwrapped(raised: BaseException) -> BaseException:
+    return getattr(raised, "exception", raised)
+
+
+def do_without_gevent() -> None:
+    """For pytest, where it is too late for pyinfra_cli to patch the standard library: that would break HTTPS."""
+    from unittest import mock
+
+    with mock.patch("gevent.monkey.patch_all"):
+        import pyinfra_cli  # noqa: F401
+
+
+# The `pyinfra` command
+
+
+class CommandLine(NamedTuple):
+    inventory: str = "inventories/lab.py"
+    operations: tuple[str, ...] = ("deploys/gpu_torch.py",)
+    data: tuple[str, ...] = ()
+    limit: tuple[str, ...] = ()
+    dry: bool = False
+    yes: bool = True
+    json_output: bool = False
+    parallel: int | None = None
+    verbosity: int = 0
+    debug: bool = False
+    debug_all: bool = False
+
+
+def _frames(frame: FrameType | None) -> Iterator[FrameType]:
+    while frame:
+        yield frame
+        frame = frame.f_back
+
+
+def _click_context() -> click.Context | None:
+    """click keeps it for the main greenlet alone, and deploy files run in others."""
+    main = gevent.get_hub().parent
+    found = (frame.f_locals.get("ctx") for frame in _frames(main.gr_frame or sys._getframe()))
+    return next((each for each in found if isinstance(each, click.Context)), None) if pyinfra.is_cli else None
+
+
+@cache
+def command_line() -> CommandLine:
+    """The defaults where pyinfra is used as a library."""
+    context = _click_context()
+    return CommandLine(*(context.params[name] for name in CommandLine._fields)) if context else CommandLine()
+
+
+def at_the_end(handle: Callable[[BaseException], None]) -> None:
+    """Calls `handle` with what ends the command, which is SystemExit if nothing else. It may exit in its own way."""
+
+    @contextlib.contextmanager
+    def ending() -> Iterator[None]:
+        try:
+            yield
+        except BaseException as raised:
+            handle(_unwrapped(raised))
+            raise
+
+    if context := _click_context():
+        context.with_resource(ending())
+
+
+def chosen_hosts(state: State) -> list[Host]:
+    """By `--limit` and `--exclude`, in the order of the inventory."""
+    limit = None if state.limit_hosts is None else set(state.limit_hosts)
+    return [host for host in state.inventory if limit is None or host in limit]
+
+
+def chose_no_host(state: State) -> bool:
+    return state.limit_hosts == []
+
+
+def has_failed(host: Host) -> bool:
+    return host in host.state.failed_hosts
+
+
+def is_executing(host: Host) -> bool:
+    """False while pyinfra only asks operations whether they would change anything."""
+    return host.state.is_executing
+
+
+def ran_out_of_hosts(state: State, cause: BaseException) -> bool:
+    return type(cause) is PyinfraError and not state.active_hosts
+
+
+def refuse_run(error: GpulabError) -> NoReturn:
+    """pyinfra would print a traceback for any exception but this."""
+    click.echo(error.render(), err=True)
+    sys.exit(2)
+
+
+def raise_on_interrupt(state: State) -> None:
+    """Turns Ctrl-C and SIGTERM into KeyboardInterrupt in the main greenlet."""
+    main = gevent.get_hub().parent
+
+    def stop_all() -> None:
+        # First, or the PCs would carry on while pyinfra disconnects them.
+        state.pool.kill(block=False)
+        main.throw(KeyboardInterrupt)
+
+    def interrupt(*_: object) -> None:
+        signal.signal(signal.SIGINT, signal.SIG_DFL)  # a second Ctrl-C ends at once
+        if gevent.getcurrent() is main:
+            raise KeyboardInterrupt
+        gevent.get_hub().loop.run_callback_threadsafe(stop_all)
+
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, interrupt)
+
+
+def ask_nothing_after_failures(state: State) -> None:
+    if state.should_raise_failed_hosts:
+        state.should_raise_failed_hosts = lambda _: False
+
+
+def hosts_at_once(state: State) -> int:
+    """All of them, unless `--parallel` or config.py says how many. pyinfra's default is 20 for each core."""
+    its_default = min(20 * (os.cpu_count() or 1), len(state.inventory), MAX_PARALLEL)
+    if not command_line().parallel and its_default == state.config.PARALLEL:
+        state.pool = Pool(len(state.inventory))
+    return int(state.pool.size)
+
+
+def hide_narration(state: State) -> None:
+    """Leaves every error and warning, and whatever the deploy file logs itself. With -v or --debug it leaves all."""
+
+    def is_news(record: logging.LogRecord) -> bool:
+        if record.levelno < logging.WARNING:
+            return record.funcName == "log" or not record.pathname.startswith(_PYINFRAS_FOLDERS)
+        # pyinfra follows each failed operation with "Error: executed 0 commands". gpulab words its own failures.
+        if record.funcName == "log_error_or_warning" and ctx_host.get() in run.failed_in_own_work:
+            run.failed_in_own_work.remove(ctx_host.get())
+            return False
+        return True
+
+    run, asked = _run(state), command_line()
+    os.environ["PYINFRA_PROGRESS"] = "off"
+    if not (asked.verbosity or asked.debug or asked.debug_all):
+        logger.addFilter(is_news)
+
+
+# Following the operations
+
+
+class Failure(NamedTuple):
+    operation: str | None
+    cause: Exception | int | None  # a number is a command's exit code
+
+
+class Watcher(Protocol):
+    def starting(self, host: Host, op_hash: str) -> None:
+        """Before any operation, gpulab's own included. An exception fails that operation."""
+
+    def changing(self, host: Host, name: str) -> None:
+        """Before the first command of someone else's operation. An exception fails that operation."""
+
+    def ended(self, host: Host, name: str, *, changed: bool, seconds: float, failed: bool) -> None:
+        """After someone else's operation."""
+
+
+@dataclass
+class _Run(BaseStateCallback):
+    """What gpulab knows of one pyinfra run. As a callback, it lets a guarded host's exception fail that host alone."""
+
+    watcher: Watcher | None = None
+    guarded: set[Host] = field(default_factory=set)
+    failures: dict[Host, Failure] = field(default_factory=dict)
+    own_operations: set[str] = field(default_factory=set)
+    failed_in_own_work: set[Host] = field(default_factory=set)
+    rehearsing: set[Host] = field(default_factory=set)
+    rehearsed: set[str] = field(default_factory=set)
+    started: dict[tuple[str, str], float] = field(default_factory=dict)
+    changed: set[tuple[str, str]] = field(default_factory=set)
+
+    def operation_host_start(self, state: State, host: Host, op_hash: str) -> None:  # type: ignore[override]
+        host = state.inventory.get_host(host.name)  # a nested operation passes a proxy
+        if (data := state.ops[host].get(op_hash)) and (self.watcher or host in self.guarded):
+            self.failures.pop(host, None)
+            self.started[host.name, op_hash] = time.monotonic()
+            data.command_generator = partial(self._commands, host, op_hash, data.command_generator)
+
+    def _commands(
+        self, host: Host, op_hash: str, generate: Callable[[], Iterator[PyinfraCommand]]
+    ) -> Iterator[PyinfraCommand]:
+        try:
+            if self.watcher:
+                self.watcher.starting(host, op_hash)
+            for command in generate():
+                if host in host.state.failed_hosts:
+                    break
+                if self.watcher and op_hash not in self.own_operations and (host.name, op_hash) not in self.changed:
+                    self.watcher.changing(host, _name(host.state, op_hash))
+                    self.changed.add((host.name, op_hash))
+                yield command
+        except Exception as error:
+            if not ran_out_of_hosts(host.state, error):
+                logger.debug("%s", traceback.format_exc())
+                note_failure(host, error)
+        else:
+            # A fact that fails takes the host out of the run, and lets its operation go on.
+            if host not in host.state.failed_hosts or op_hash in self.own_operations:
+                return
+        yield FunctionCommand(_outcome, (False,), {})
+
+    def operation_host_success(self, state: State, host: Host, op_hash: str, *_: int) -> None:  # type: ignore[override]
+        self._ended(state.inventory.get_host(host.name), op_hash, failed=False)
+
+    def operation_host_error(self, state: State, host: Host, op_hash: str, *_: int) -> None:  # type: ignore[override]
+        ignored = state.ops[host][op_hash].global_arguments["_ignore_errors"]
+        self._ended(state.inventory.get_host(host.name), op_hash, failed=not ignored)
+
+    def _ended(self, host: Host, op_hash: str, *, failed: bool) -> None:
+        if self.watcher and op_hash not in self.own_operations:
+            name, key = _name(host.state, op_hash), (host.name, op_hash)
+            if failed:
+                self.failures[host] = Failure(name, failure_of(host).cause)
+            # An operation inside another ends the host's run only if that one fails too.
+            ends_the_run = failed and host.state.ops[host][op_hash].parent_op_hash is None
+            seconds = time.monotonic() - self.started[key]
+            self.watcher.ended(host, name, changed=key in self.changed, seconds=seconds, failed=ends_the_run)
+
+
+@cache
+def _run(state: State) -> _Run:
+    run = _Run()
+    state.add_callback_handler(run)
+    return run
+
+
+def _outcome(state: State, host: Host, went_well: bool) -> bool:
+    # pyinfra passes `state` and `host` by these names, and only then heeds the result.
+    return went_well
+
+
+def _name(state: State, op_hash: str) -> str:
+    return ", ".join(sorted(state.op_meta[op_hash].names)[:3])
+
+
+def watch_operations(state: State, watcher: Watcher) -> None:
+    _run(state).watcher = watcher
+
+
+def connect_on_first_use(host: Host) -> None:
+    """pyinfra waits until every host has connected, so it is told that this one has.
+
+    What goes wrong later then fails only this host, as a failed connection would.
+    """
+    host.connected = True
+    _run(host.state).guarded.add(host)
+
+
+def note_failure(host: Host, cause: Exception | int) -> None:
+    """Says why the host's operation or fact is about to fail, and keeps that for the report."""
+    current = host.current_op_hash or host.nested_executing_op_hash or host.executing_op_hash
+    _run(host.state).failures[host] = Failure(_name(host.state, current) if current else None, cause)
+    if isinstance(cause, Exception):
+        text = cause.render() if isinstance(cause, GpulabError) else f"error: {type(cause).__name__}: {cause}"
+        for line in text.split("\n"):
+            logger.error("%s%s", host.print_prefix, line)
+        if not current:  # `pyinfra ... fact` fails a host only if it cannot connect
+            host.state.failed_hosts.add(host)
+
+
+def failure_of(host: Host) -> Failure:
+    return _run(host.state).failures.get(host, Failure(None, None))
+
+
+def module_of_the_fact_being_read() -> str | None:
+    reading = (frame for frame in _frames(sys._getframe()) if frame.f_code.co_name == "_get_fact")
+    return next((frame.f_locals["cls"].__module__ for frame in reading), None)
+
+
+def refuse_operation(host: Host, error: GpulabError) -> None:
+    """Ends the host's operation, if it is in one. While the deploy file loads, it ends the whole run."""
+    if host.in_op and is_loading(host):
+        refuse_run(error)
+    if host.in_op:
+        raise error
+
+
+# gpulab's own operations
+
+
+class Done(NamedTuple):
+    went_well: bool
+    changed: bool
+
+
+def _own_outcome(state: State, host: Host, went_well: Callable[[], bool]) -> bool:
+    if not (result := went_well()):
+        _run(ctx_state.get()).failed_in_own_work.add(ctx_host.get())
+    return result
+
+
+@operation(_set_in_op=False)
+def _work(work: Callable[[], Done]) -> Generator[PyinfraCommand, None, None]:
+    host = ctx_host.get()
+    _run(host.state).own_operations.add(host.current_op_hash)
+    # pyinfra counts an operation as a change if it has a command, and only the work can tell.
+    if host.state.is_executing and (done := work()) != Done(went_well=True, changed=False):
+        yield FunctionCommand(_own_outcome, (lambda: done.went_well,), {})
+
+
+@operation(_set_in_op=False)
+def _step(went_well: Callable[[], bool]) -> Generator[PyinfraCommand, None, None]:
+    host = ctx_host.get()
+    _run(host.state).own_operations.add(host.current_op_hash)
+    yield FunctionCommand(_own_outcome, (went_well,), {})
+
+
+def add_work(host: Host, name: str, work: Callable[[], Done]) -> str:
+    """Adds one operation, inside which others run at the host's own pace. Returns its id."""
+    with ctx_host.use(host):
+        _work(work=work, name=name, _parallel=0)
+    return host.op_hash_order[-1]
+
+
+def run_step(host: Host, name: str, place: int, went_well: Callable[[], bool]) -> None:
+    """Inside the work: one operation that runs at once. pyinfra tells operations apart by their `place`."""
+    host.loop_position.append(place)
+    try:
+        with contextlib.suppress(PyinfraError):
+            _step(went_well=went_well, name=name, _retries=0)
+    finally:
+        host.loop_position.pop()
+
+
+def is_loading(host: Host) -> bool:
+    return not host.state.is_executing and host not in _run(host.state).rehearsing
+
+
+def bound_to_the_deploy_file(host: Host, function: Callable[[], object]) -> Callable[[], None]:
+    """The function, with the config and the `@deploy` arguments and data that hold at this line of the file."""
+    config = ctx_config.get() or host.state.config
+    name, arguments, data = host.current_deploy_name, host.current_deploy_kwargs, host.current_deploy_data
+
+    def call() -> None:
+        inside = host.deploy(name or "", arguments, data) if arguments else contextlib.nullcontext()
+        with ctx_host.use(host), ctx_config.use(config), inside:
+            function()
+
+    return call
+
+
+# The plan
+
+
+def after_loading(state: State, first: Callable[[], None], then: Callable[[], None]) -> None:
+    """Calls both once every deploy file has loaded for every host, before the question. Only `first` may add work.
+
+    pyinfra has no callback for that moment, but it is when pyinfra first asks for the order of the operations.
+    """
+    its_order = state.get_op_order
+
+    @cache
+    def settled() -> list[str]:
+        executing, state.is_executing = state.is_executing, False  # or what is added would run at once
+        first()
+        order: list[str] = its_order()
+        then()
+        state.is_executing = executing
+        return order
+
+    def order() -> list[str]:
+        outer = settled()
+        if state.current_stage == StateStage.Execute:
+            return outer
+        hidden = set(outer) | (_run(state).rehearsed if state.is_executing else set())
+        return [*outer, *(each for each in state.op_meta if each not in hidden)]
+
+    state.get_op_order = order  # type: ignore[method-assign]
+
+
+def finish_loading(state: State) -> None:
+    """With both -y and --dry, pyinfra ends without asking for the order."""
+    state.get_op_order()
+
+
+class Planned(NamedTuple):
+    name: str
+    changes: bool
+    conditional: bool
+    error: Exception | None = None
+
+
+def operations_of(host: Host) -> list[str]:
+    return list(host.state.ops[host])
+
+
+def planned(host: Host, op_hash: str) -> Planned:
+    """With -y, pyinfra has not yet asked the operation whether it would change anything."""
+    name, data = _name(host.state, op_hash), host.state.ops[host][op_hash]
+    try:
+        with _rehearsing(host):
+            return Planned(name, data.operation_meta.will_change, bool(data.global_arguments["_if"]))
+    except Exception as error:
+        return Planned(name, True, False, error)
+
+
+def rehearse(host: Host, function: Callable[[], None]) -> list[Planned]:
+    """The operations that the function would run. None of them runs, and a fact that fails now fails no host."""
+    before = len(host.state.ops[host])
+    try:
+        with _rehearsing(host):
+            function()
+    finally:
+        added = operations_of(host)[before:]
+        _run(host.state).rehearsed.update(added)
+    return [planned(host, each) for each in added]
+
+
+@contextlib.contextmanager
+def _rehearsing(host: Host) -> Iterator[None]:
+    state, was_active = host.state, host in host.state.active_hosts
+    _run(state).rehearsing.add(host)
+    try:
+        with ctx_host.use(host):
+            yield
+    finally:
+        _run(state).rehearsing.discard(host)
+        if was_active:
+            state.active_hosts.add(host)
+            state.failed_hosts.discard(host)
+
+
+def set_planned_change(host: Host, op_hash: str, changes: bool) -> None:
+    """For the plan of `--json`."""
+    host.state.ops[host][op_hash].operation_meta._maybe_is_change = changes

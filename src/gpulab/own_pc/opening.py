@@ -1,0 +1,88 @@
+"""This PC as a lab of one. It reads the settings and catalog rows of a lab folder, and writes only to its own."""
+
+import shutil
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from gpulab.diagnosis.survey import Stored, Variable
+from gpulab.facts.gpu import TORCH_VARIABLES
+from gpulab.lab import pyinfra_hooks
+from gpulab.lab.history import History
+from gpulab.lab.lab import Lab, Mode
+from gpulab.lab.opening import inventory_of, is_lab_folder
+from gpulab.lab.precedence import Presets
+from gpulab.own_pc import windows
+from gpulab.own_pc.condas import Place
+from gpulab.own_pc.options import DEFAULTS, FIXED, with_full_paths
+from gpulab.own_pc.policy import OwnersRules, machine_only
+from gpulab.own_pc.windows import Account
+from gpulab.pc.pc import ManagedPc
+from gpulab.pc.scope import Scope
+from gpulab.pc.session import Session
+from gpulab.stack import load_catalog
+from gpulab.transport.local import LocalTransport
+
+
+def _lab_folder() -> Path | None:
+    return Path.cwd() if is_lab_folder(Path.cwd()) else None
+
+
+def open_own_lab(account: Account, options: Mapping[str, Any], mode: Mode) -> Lab:
+    """Import `pyinfra_cli` first."""
+    pyinfra_hooks.new_state()
+    here, lab_folder = Path.cwd(), _lab_folder()
+    found = pyinfra_hooks.read_group_data(lab_folder / "group_data") if lab_folder else {}
+    groups = {name: with_full_paths(data, here) for name, data in found.items()}
+    inventory = inventory_of(["@thispc"], groups, with_full_paths(options, here))
+    folder, presets = account.home / "setup", Presets(DEFAULTS, FIXED)
+    lab = Lab(inventory, list(inventory), folder, mode, load_catalog(lab_folder), History(), presets)
+    lab.check_settings(lab.hosts)
+    work_dir = lab.settings_for(lab.hosts[0]).settings.work_dir
+    return replace(lab, folder=Path(work_dir, "gpulab-work", "setup")) if work_dir else lab
+
+
+def copy_catalog(lab: Lab) -> None:
+    """The lock moves when the catalog rows beside it change."""
+    shutil.rmtree(lab.folder / "catalog", ignore_errors=True)
+    if (lab_folder := _lab_folder()) and (lab_folder / "catalog").is_dir():
+        shutil.copytree(lab_folder / "catalog", lab.folder / "catalog", copy_function=shutil.copyfile)
+
+
+def this_user(place: Place, rules: OwnersRules, more_envs: Sequence[Path] = ()) -> Scope:
+    values = {name: windows.user_variable(name) for name in TORCH_VARIABLES}
+    where = {"conda_prefix": str(place.conda), "env_root": str(place.env_root), "more_envs": list(map(str, more_envs))}
+    return Scope(
+        all_users=False,
+        elevated=False,
+        keeps_old_envs=rules.may_replace,
+        survey_arguments=where | {"personal": True},
+        user_variables=tuple(
+            Variable(name=name, stored=Stored(value=value, kind="String"))
+            for name, value in values.items()
+            if value is not None
+        ),
+        survey_policy=rules.for_the_survey,
+        check_policy=rules.apply,
+    )
+
+
+def this_pc(lab: Lab, scope: Scope) -> ManagedPc:
+    (host,) = lab.hosts
+    session = Session(LocalTransport, lab.settings_for(host).settings, partial(lab.progress.step, host.name))
+    return ManagedPc(host, lab, session, scope)
+
+
+def as_administrator(pc: ManagedPc) -> ManagedPc:
+    """The same PC for the steps that need rights. Its jobs are a lab PC's: scheduled tasks, in Program Files."""
+    scope = replace(
+        pc.scope,
+        elevated=True,
+        survey_arguments={**pc.scope.survey_arguments, "personal": False, "work_dir": None},
+        survey_policy=machine_only,
+    )
+    session = Session(partial(LocalTransport, elevated=True), pc.settings, pc.say)
+    # The survey stays the user's: the administrator may be another account, with another profile.
+    return replace(pc, session=session, survey_session=pc.session, scope=scope, last_survey=None)

@@ -1,0 +1,133 @@
+"""How locked files get to a PC: from the depot, from the mirrors, or through WinRM."""
+
+from collections.abc import Iterable, Sequence
+from typing import Any
+from urllib.parse import unquote, urlsplit
+
+from gpulab.base.digests import digest
+from gpulab.base.frozen import Frozen
+from gpulab.base.sites import without_secrets
+from gpulab.diagnosis.finding import Repair, Stop, refusal
+from gpulab.diagnosis.survey import ReceivedFile, Survey, path_key
+from gpulab.diagnosis.target import Target
+from gpulab.download.store import CONDA_SUFFIXES, StoredFile
+from gpulab.pc.no_sleep import kept_awake, nudge
+from gpulab.pc.pc import ManagedPc
+from gpulab.stack.model import Download
+
+_SLOWEST_UPLOAD = 200_000  # bytes a second
+
+
+class _Reach(Frozen):
+    fault: str | None = None
+
+
+def files_for(due: Iterable[Repair], target: Target) -> list[Download]:
+    """In the order in which the PC needs them."""
+    wanted = dict.fromkeys(file for repair in due if repair.install for file in repair.install.files)
+    locked = [file for file in target.locked.files if file in wanted] if wanted and target.locked else []
+    return list(dict.fromkeys([*locked, *wanted]))
+
+
+def place(survey: Survey, file: Download) -> str:
+    """Where the file lies on the PC. conda takes a package's channel from the last two folders of its path."""
+    parents = file.path.split("/")[-3:-1] if file.name.endswith(CONDA_SUFFIXES) else []
+    if len(parents) != 2 or not all(part.replace("-", "").replace("_", "").isalnum() for part in parents):
+        parents = [digest([file.source, file.path])[:8]]
+    return "\\".join([survey.folders.work, "downloads", *parents, file.name])
+
+
+def protections(pc: ManagedPc, survey: Survey) -> list[dict[str, str]]:
+    """gpulab's own folders. Program Files protects the default ones, but a `work_dir` can be anywhere."""
+    return pc.scope.protections(survey.folders.home, survey.folders.work)
+
+
+def _from_upstream(pc: ManagedPc, file: Download) -> list[str]:
+    return pc.lab.depot.upstream_urls(file, pc.settings) if pc.settings.transfer == "mirrors" else []
+
+
+def _stored(pc: ManagedPc, file: Download) -> StoredFile:
+    return pc.lab.depot.wait_for([file], pc.settings)[0]
+
+
+def _depot_url(pc: ManagedPc) -> str:
+    settings = pc.settings
+    return settings.depot_url or pc.lab.depot.serve(pc.session.transport.controller_address(), settings.depot_port)
+
+
+def prepare(pc: ManagedPc, files: Sequence[Download]) -> None:
+    """Has the controller fetch and verify the files, and makes sure that the PC can get at them. Changes nothing."""
+    depot, settings = pc.lab.depot, pc.settings
+    through_controller = [file for file in files if not _from_upstream(pc, file)]
+    depot.start_fetch(through_controller, settings)
+    if files and settings.transfer == "depot":
+        if not settings.depot_url:
+            depot.start_worker()
+            nudge(pc)  # its PowerShell starts while the depot's process does
+        check_reach(pc)
+    if not all(map(depot.has, through_controller)):
+        pc.lab.progress.waiting(pc.name, "waiting for the controller's downloads")
+    with kept_awake(pc):
+        depot.wait_for(through_controller, settings)
+    pc.prepared_files.update(files)
+
+
+def check_reach(pc: ManagedPc) -> None:
+    url = _depot_url(pc)
+    why = pc.session.ask(_Reach, "reach", {"url": url + "/"}).fault
+    if why is None:
+        return
+    if pc.settings.depot_url:
+        raise Stop(refusal("depot-unreachable.own-server", url=without_secrets(url), why=why))
+    command = pc.lab.depot.firewall_command(urlsplit(url).port or 0)
+    raise Stop(refusal("depot-unreachable", url=url, why=why, command=command))
+
+
+def order_for(pc: ManagedPc, survey: Survey, file: Download) -> dict[str, Any]:
+    """The file as on_pc/download.ps1 takes it. Its hash reaches the PC over WinRM, apart from its bytes."""
+    file = pc.lab.depot.trusted(file)
+    order = {"path": place(survey, file), "sha256": file.sha256, "size": file.size}
+    order["signer"] = None if file.sha256 else file.signer
+    if urls := _from_upstream(pc, file):
+        return order | {"urls": urls, "proxy": _proxy(pc.settings.proxy)}
+    stored = _stored(pc, file)
+    urls = [f"{_depot_url(pc)}/{stored.relative}"] if pc.settings.transfer == "depot" else []
+    return order | {"sha256": stored.sha256, "size": stored.size, "urls": urls}
+
+
+def _proxy(url: str | None) -> dict[str, str] | None:
+    if url is None:
+        return None
+    parts = urlsplit(url)
+    address = f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}"
+    return {"url": address, "user": unquote(parts.username or ""), "password": unquote(parts.password or "")}
+
+
+def upload(pc: ManagedPc, survey: Survey, files: Sequence[Download]) -> None:
+    """Sends through WinRM those files that the PC has no URL for."""
+    present = {path_key(path) for path in survey.ours.downloads}
+    without_url = (file for file in files if not order_for(pc, survey, file)["urls"])
+    missing = [file for file in without_url if path_key(place(survey, file)) not in present]
+    if missing:
+        pc.session.ask(Frozen, "protect", {"protect": protections(pc, survey)})
+    sizes = [_stored(pc, file).size for file in missing]
+    for index, file in enumerate(missing):
+        pc.lab.progress.download(pc.name, sum(sizes[:index]), sum(sizes))
+        seconds = 300 + sizes[index] / _SLOWEST_UPLOAD
+        pc.session.transport.upload(str(_stored(pc, file).path), place(survey, file), timeout=seconds)
+
+
+def check_received(pc: ManagedPc, files: Sequence[Download], received: Sequence[ReceivedFile]) -> None:
+    """Locks the hashes that a signature has vouched for, and fails for the first file that the PC refused."""
+    depot = pc.lab.depot
+    for file, result in zip(files, received, strict=False):
+        if not result.fault:
+            if result.sha256:
+                depot.trust(file, result.sha256)
+            continue
+        if result.fault == "pc-download-failed":
+            raise Stop(refusal("pc-download-failed", file=file.name, detail=result.detail))
+        depot.reject(file)
+        if result.fault == "wrong-hash":
+            raise Stop(refusal("wrong-hash", file=file.name, found=result.sha256))
+        raise Stop(refusal("bad-signature", file=file.name, signer=file.signer, detail=result.detail))

@@ -1,0 +1,129 @@
+"""Looks at a PC without changing it. The plan, the steps, doctor and the public operations all look through here."""
+
+import time
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any
+
+from gpulab.diagnosis.activity import held_back, runnable
+from gpulab.diagnosis.check import lab_env
+from gpulab.diagnosis.finding import Finding, Repair, Stop, repairs
+from gpulab.diagnosis.judge import by_weight, diagnose
+from gpulab.diagnosis.leftovers import CLEAN_UP
+from gpulab.diagnosis.machine import judge_machine, restores_itself
+from gpulab.diagnosis.survey import Survey
+from gpulab.diagnosis.target import Target
+from gpulab.facts.gpu import GpuCheck, Outputs
+from gpulab.facts.survey import Survey as SurveyFact
+from gpulab.pc.pc import ManagedPc
+from gpulab.pc.stack_choice import cards_of, choose_target
+from gpulab.settings import with_trait
+
+SURVEY, GPU_CHECK = "survey", "GPU check"
+_DEMO_SUITE = ("deviceQuery", "bandwidthTest")
+
+
+@dataclass(frozen=True)
+class Observation:
+    survey: Survey
+    target: Target
+    of_the_survey: list[Finding]
+    frozen: Finding | None  # why changes would not last on this PC
+    of_the_check: list[Finding] | None = None  # None until the GPU check has run on the PC as it is here
+    taken_at: float = field(default_factory=time.monotonic)
+
+    @cached_property
+    def findings(self) -> list[Finding]:
+        """Refusals first, then root causes."""
+        found = by_weight([*(self.of_the_check or []), *self.of_the_survey])
+        needs_changes = any(each.step != CLEAN_UP for each in repairs(found))
+        return [self.frozen, *found] if self.frozen and needs_changes else found
+
+    @cached_property
+    def due(self) -> list[Repair]:
+        """The repairs that need not wait for anyone."""
+        return runnable(self.findings, self.survey, self.target.settings)
+
+    def held_back(self, repair: Repair) -> Finding | None:
+        return held_back(repair, self.findings, self.survey, self.target.settings)
+
+    @property
+    def age(self) -> float:
+        return time.monotonic() - self.taken_at
+
+
+def observe(pc: ManagedPc, *, after_quick_change: bool = False) -> Observation:
+    """Surveys the PC and judges it. The first call chooses its stack and may lock it, or raises why it cannot."""
+    survey = take_survey(pc, after_quick_change=after_quick_change)
+    if pc.target is None:
+        survey = find_cards(pc, survey)
+        pc.target = choose_target(pc.lab, pc.cards, pc.settings, survey, lambda: pc.say("locking its packages"))
+    return judge(pc, survey, pc.target)
+
+
+def judge(pc: ManagedPc, survey: Survey, target: Target) -> Observation:
+    findings = list(judge_machine(survey, pc.settings)) or diagnose(survey, target, all_users=pc.scope.all_users)
+    if pc.log.changes or survey.ours.downloads:
+        # Work that has begun was judged then; the estimate would count its files a second time.
+        findings = [finding for finding in findings if finding.code != "low-disk"]
+    return Observation(survey, target, pc.scope.survey_policy(findings, survey, target), why_frozen(pc, survey))
+
+
+def why_frozen(pc: ManagedPc, survey: Survey, *, removing: bool = False) -> Finding | None:
+    history = pc.lab.history
+    # gpulab's folder is missing for a good reason once remove() has been at work.
+    was_set_up = history.was_set_up(pc.name) and not (removing or pc.log.changes)
+    return restores_itself(survey, pc.settings, was_set_up=was_set_up, lost_work=history.lost_its_work(pc.name))
+
+
+def take_survey(pc: ManagedPc, *, after_quick_change: bool = False) -> Survey:
+    """Sections that start programs are slow, and are taken over from the last survey where they still hold."""
+    last = pc.last_survey
+    unchanged = ("elevated", "nvidia_smi", "toolkits") if after_quick_change else ("elevated",)
+    kept = [name for name in unchanged if last and name not in last.unknown]
+    script = SurveyFact().command(**_survey_arguments(pc), skip=kept)
+    survey = (pc.survey_session or pc.session).run(Survey, script, pc.settings.check_timeout)
+    if last and after_quick_change and not survey.had_no_job_since(last):
+        return take_survey(pc)
+    if last:
+        survey = survey.with_sections_of(last, kept)
+    if pc.scope.user_variables:
+        survey = survey.model_copy(update={"variables": [*pc.scope.user_variables, *survey.variables]})
+    pc.last_survey = survey
+    return survey
+
+
+def _survey_arguments(pc: ManagedPc) -> dict[str, Any]:
+    where = {name: getattr(pc.settings, name) for name in with_trait("surveyed")}
+    return {**where, "firewall": bool(pc.settings.winrm_allow_from), **pc.scope.survey_arguments}
+
+
+def find_cards(pc: ManagedPc, survey: Survey) -> Survey:
+    """Applies the settings for the PC's GPU model, and surveys again if they say to look elsewhere."""
+    if refusal := next(judge_machine(survey, pc.settings), None):
+        raise Stop(refusal)
+    pc.cards, surveyed_with = cards_of(survey, pc.settings, pc.lab.catalog), _survey_arguments(pc)
+    pc.session.settings = pc.lab.settings_for(pc.host, pc.cards).settings
+    return survey if _survey_arguments(pc) == surveyed_with else take_survey(pc)
+
+
+def with_check(pc: ManagedPc, seen: Observation) -> Observation:
+    """Runs the GPU check, unless it has run or something else is known to be wrong."""
+    cleaning = repairs(seen.findings, CLEAN_UP)
+    if seen.of_the_check is not None or any(each.status and each not in cleaning for each in seen.findings):
+        return seen
+    survey, target, seconds = seen.survey, seen.target, pc.settings.check_timeout
+    envs, demos = [lab_env(name, survey, target) for name in target.stack.envs], []
+    if (toolkit := target.stack.toolkit) and toolkit.has_demo_suite:
+        demos = [rf"{survey.folders.toolkit(toolkit.series)}\extras\demo_suite\{name}.exe" for name in _DEMO_SUITE]
+    check = GpuCheck(survey, envs, demos)
+    pc.say(GPU_CHECK)
+    with pc.log.timing(GPU_CHECK):
+        outputs = pc.session.run(Outputs, check.script(seconds), seconds * (len(envs) + len(demos)) + 60)
+    pc.log.checked_at = time.time()
+    return replace(seen, of_the_check=pc.scope.check_policy(check.judge(outputs), survey, target))
+
+
+def examine(pc: ManagedPc) -> Observation:
+    pc.say(SURVEY)
+    return with_check(pc, observe(pc))

@@ -1,0 +1,58 @@
+"""Picks a PC's stack: the locked one where there is one."""
+
+from collections.abc import Callable
+
+from gpulab.diagnosis.survey import Survey
+from gpulab.diagnosis.target import Target
+from gpulab.download import mirrors
+from gpulab.lab.lab import Lab, Mode
+from gpulab.lock.checks import check_settings
+from gpulab.lock.model import LockedStack
+from gpulab.settings import Settings
+from gpulab.stack import Card, Catalog, resolve
+
+
+def cards_of(survey: Survey, settings: Settings, catalog: Catalog) -> list[Card]:
+    cards = [
+        catalog.card(
+            device.pci_id,
+            capability=survey.nvidia_smi.capability(device.pci_id) or settings.compute_capability,
+            name=device.name if device.driver else None,
+            notebook=survey.system.notebook,
+        )
+        for device in survey.devices
+        if device.pci_id
+    ]
+    return sorted(cards, key=lambda card: card.pci_id)
+
+
+def choose_target(
+    lab: Lab, cards: list[Card], settings: Settings, survey: Survey, on_solving: Callable[[], None]
+) -> Target:
+    check_settings(settings, lab.folder)
+    locked = _best(lab.depot.locked(cards, settings), settings, survey)
+    stack = locked.stack if locked else resolve(lab.catalog, cards, settings, survey.driver)
+    if lab.mode is not Mode.DOCTOR and not locked:
+        on_solving()
+        locked = lab.depot.lock(stack, settings, write=lab.mode is Mode.DEPLOY)
+        stack = locked.stack
+    channels, index = mirrors.channel_urls(settings), mirrors.pypi_index(settings)
+    return Target(settings, lab.catalog, stack, locked, channels, index)
+
+
+def _best(entries: list[LockedStack], settings: Settings, survey: Survey) -> LockedStack | None:
+    """The one that the PC already has, so that a driver update never moves torch; else one that its driver runs."""
+
+    def installed(entry: LockedStack) -> bool:
+        envs = ((survey.env(name), env) for name, env in entry.stack.envs.items())
+        return all(
+            found and ((found.torch or "").partition("+")[0], found.torch_cuda) == (env.torch, env.torch_cuda)
+            for found, env in envs
+        )
+
+    def runs(entry: LockedStack) -> bool:
+        return survey.driver is not None and entry.stack.driver.accepts(survey.driver)
+
+    if settings.driver == "keep":
+        entries = [entry for entry in entries if installed(entry) or runs(entry)]
+    return max(entries, key=lambda entry: (installed(entry), runs(entry)), default=None)

@@ -1,0 +1,59 @@
+"""Saves a run's results as they come, so that a controller that is killed has lost little."""
+
+import contextlib
+import threading
+import time
+from pathlib import Path
+
+from gpulab.errors import GpulabError
+from gpulab.report.model import PcReport
+from gpulab.report.store import save
+
+_USUAL_WAIT_SECONDS = 15
+_GATHERING_SECONDS = 0.02  # PCs that begin together share one save
+# A save rewrites the whole lab. With this rest after each, saving takes a fixed share of a run of any size.
+_REST_PER_SECOND_OF_SAVING = 8
+
+
+class ReportWriter:
+    def __init__(self, lab: Path, deploy_command: str) -> None:
+        self._lab, self._deploy_command = lab, deploy_command
+        self._unsaved: dict[str, PcReport] = {}
+        self._next_save = threading.Event()  # set once what is unsaved now has been saved
+        self._hurry = threading.Event()
+        self._saving = threading.Lock()
+        self._saver: threading.Thread | None = None
+
+    def put(self, pc: PcReport, *, soon: bool = False) -> threading.Event:
+        """Returns the event that is set once the result is on disk, or cannot be put there."""
+        self._unsaved[pc.name] = pc
+        if soon:
+            self._hurry.set()
+        if self._saver is None:
+            self._saver = threading.Thread(target=self._keep_saving, daemon=True)
+            self._saver.start()
+        return self._next_save
+
+    def flush(self) -> None:
+        """Saves now. What cannot be saved stays for the next try."""
+        with self._saving:
+            saved, self._next_save = self._next_save, threading.Event()
+            results, self._unsaved = self._unsaved, {}
+            try:
+                if results:
+                    save(self._lab, list(results.values()), self._deploy_command)
+            except BaseException:
+                self._unsaved = results | self._unsaved
+                raise
+            finally:
+                saved.set()
+
+    def _keep_saving(self) -> None:
+        while True:
+            self._hurry.wait(_USUAL_WAIT_SECONDS)
+            time.sleep(_GATHERING_SECONDS)
+            self._hurry.clear()
+            started = time.process_time()
+            with contextlib.suppress(GpulabError):  # the last `flush` of the run says so
+                self.flush()
+            time.sleep(min((time.process_time() - started) * _REST_PER_SECOND_OF_SAVING, 60))
