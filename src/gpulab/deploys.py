@@ -4,8 +4,8 @@ from collections.abc import Callable
 
 from pyinfra.context import ctx_host
 
+from gpulab import pyinfra_hooks
 from gpulab.errors import GpulabError
-from gpulab.lab import pyinfra_hooks
 from gpulab.lab.opening import lab_of
 from gpulab.operations import clean_up, conda, cudnn, driver, env, path, prerequisites, reboot, students, toolkit
 from gpulab.rollout.own_operations import OwnFunction

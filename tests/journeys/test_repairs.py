@@ -163,7 +163,7 @@ def test_a_damaged_system_is_named_and_repaired(system, name):
 
 
 @pytest.mark.long
-def test_a_mended_path_keeps_other_peoples_entries(system):
+def test_a_repaired_path_keeps_other_peoples_entries(system):
     kind, text = system.paths["flat-path"]
     assert kind == "ExpandString"
     assert text.endswith(r";%ProgramFiles%\7-Zip;D:\教学 软件")

@@ -6,7 +6,6 @@ import pytest
 from support.journey import ENVS, GTX_1050, HOME, TOOLKITS, changed, installers_run, tiny_wheel, variable
 from support.windows_controller import Controller
 
-pytestmark = pytest.mark.long
 LAB = rf"{Controller.PROFILE}\机房 一"
 OWN_ENV = rf"{Controller.PROFILE}\.conda\envs\pytorch"
 OWN_HOME = rf"{Controller.PROFILE}\AppData\Local\gpulab"
@@ -50,6 +49,7 @@ def test_setup_and_doctor_on_ones_own_pc(ready_lab):
         assert not list(pc.path(folder).iterdir())
 
 
+@pytest.mark.long
 def test_setup_on_a_pc_with_no_conda_from_an_ordinary_terminal(new_lab):
     with new_lab({"own": [GTX_1050]}, torch="2.7.1") as lab:
         pc = lab.pc("own")
@@ -79,6 +79,7 @@ def test_setup_on_a_pc_with_no_conda_from_an_ordinary_terminal(new_lab):
         assert list(pc.path(r"C:\miniconda3\gpulab-replaced").glob(f"dl-*/Lib/site-packages/{added.name}"))
 
 
+@pytest.mark.long
 def test_a_deploy_from_windows_to_another_pc(ready_lab):
     with ready_lab("teacher", "pc01") as lab:
         pc, teacher = lab.pc("pc01"), Controller(lab.pc("teacher"))

@@ -20,8 +20,6 @@ from gpulab_practice.folder import command
 from gpulab_practice.lab import PracticeLab
 from gpulab_practice.wine import POWERSHELL
 
-pytestmark = pytest.mark.long
-
 ENVIRONMENT = r"HKLM:\System\CurrentControlSet\Control\Session Manager\Environment"
 HELPERS = """
 $ErrorActionPreference = 'Stop'
@@ -66,6 +64,7 @@ def wait_until(condition, seconds=60):
         time.sleep(0.1)
 
 
+@pytest.mark.long
 def test_commands_get_input_exit_codes_and_the_machine_environment(pc):
     path = ask(pc, f"(Get-Item '{ENVIRONMENT}').GetValue('Path', $null, 'DoNotExpandEnvironmentNames')")
     assert path.startswith("%SystemRoot%\\system32;")
@@ -83,6 +82,7 @@ def test_commands_get_input_exit_codes_and_the_machine_environment(pc):
     assert stdout.decode().endswith(";C:\\实验" * 1000)
 
 
+@pytest.mark.long
 def test_wmi_shows_the_hardware_and_refuses_bad_queries(pc):
     devices = r"""@(Get-CimInstance -ClassName Win32_PnPEntity -Filter "PNPDeviceID LIKE 'PCI\\VEN_10DE%'")"""
     video = "@(Get-CimInstance -ClassName Win32_VideoController | Where-Object PNPDeviceID -like '*10DE*')"
@@ -108,6 +108,7 @@ def test_wmi_shows_the_hardware_and_refuses_bad_queries(pc):
     assert [card["DriverVersion"] for card in ask(pc, video)] == ["32.0.15.8228"] * 2
 
 
+@pytest.mark.long
 def test_acls_are_inherited_until_protected_and_signatures_cover_the_file(pc):
     body = b"MZ program"
     trailer = f"\nPRACTICE-SIGNATURE {hashlib.sha256(body).hexdigest()} CN=Maker, O=Maker Inc\n".encode()
@@ -130,6 +131,7 @@ def test_acls_are_inherited_until_protected_and_signatures_cover_the_file(pc):
     assert signatures == ["Valid CN=Maker, O=Maker Inc", "HashMismatch CN=Maker, O=Maker Inc", "NotSigned "]
 
 
+@pytest.mark.long
 def test_a_task_outlives_its_shell_but_not_a_reboot(pc):
     pc.path(r"C:\job.ps1").write_text("Add-Content $args[0] $env:USERNAME; Start-Sleep 600", encoding="ascii")
     pc.set(on_battery=True)
@@ -152,6 +154,7 @@ def test_a_task_outlives_its_shell_but_not_a_reboot(pc):
     assert ask(pc, "State good") == "Ready"
 
 
+@pytest.mark.long
 def test_taskkill_ends_the_whole_tree(pc):
     counts = ask(
         pc,
@@ -167,6 +170,7 @@ def test_taskkill_ends_the_whole_tree(pc):
     assert counts == [2, 0]
 
 
+@pytest.mark.long
 def test_shutdown_reboots_and_pending_work_is_done(pc):
     facts = r"""[string](Get-CimInstance Win32_OperatingSystem).LastBootUpTime.ToFileTimeUtc(),
         (Test-Path 'HKLM:\SOFTWARE\Microsoft\Windows NT\CurrentVersion\Winlogon\AutoLogonChecked')"""
@@ -185,6 +189,7 @@ def test_shutdown_reboots_and_pending_work_is_done(pc):
     assert not pc.path(r"C:\old.dll").exists()
 
 
+@pytest.mark.long
 def test_rights(pc):
     whoami = "whoami /groups /fo csv /nh"
     assert b"S-1-16-12288" in session(pc).run_cmd(whoami).std_out
@@ -197,6 +202,7 @@ def test_rights(pc):
     assert pc.rejected_logins == 1
 
 
+@pytest.mark.long
 def test_a_dead_pc_is_silent_until_it_is_woken(lab, pc):
     pc.at_command(1, "cut-power")
     impatient = winrm.Session(
@@ -217,6 +223,7 @@ def test_a_dead_pc_is_silent_until_it_is_woken(lab, pc):
     assert session(pc).run_cmd("echo hi").std_out == b"hi\r\n"
 
 
+@pytest.mark.long
 def test_clones_are_independent_and_a_frozen_pc_forgets(lab, pc):
     def run(target, line):
         return session(target).run_cmd(line).std_out.decode().strip()
@@ -292,6 +299,7 @@ def processes_of(directory):
     return found
 
 
+@pytest.mark.long
 def test_deleting_a_running_lab_ends_its_processes(tmp_path):
     assert practice("up", tmp_path / "lab", "--pc", "pc01=").returncode == 0
     assert processes_of(tmp_path)
@@ -310,6 +318,7 @@ def test_deleting_a_running_lab_ends_its_processes(tmp_path):
         ["up", "--pc", "pc01=10de:1c81", "--pc", "PC01=10de:1c81"],
     ],
 )
+@pytest.mark.long
 def test_bad_input_is_refused_and_makes_nothing(tmp_path, arguments):
     done = practice(*arguments, tmp_path / "lab")
     assert done.returncode == 2

@@ -62,10 +62,12 @@ class RecordedPc:
             self.card["id"] = self.card["id"].replace("1C81", stack.cards[0].pci_id[5:].upper())
             self.set_driver(self.survey.driver)
         if state == "ready":
+            self.data["files"] = json.loads(recorded("files_ready"))
+        if state == "ready" and (gpu or settings):
             self.put_files(self.target)
 
     def put_files(self, target):
-        """They are not recorded, so that they follow the templates."""
+        """For a stack of which there is no recording."""
         files = condarc_files(self.survey, target)
         for name in target.stack.envs:
             files |= student_files(self.survey, target, name)

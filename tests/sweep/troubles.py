@@ -1,4 +1,4 @@
-"""Faults that belong to no moment. Each returns the first run's exit status, and mends what an admin would."""
+"""Faults that belong to no moment. Each returns the first run's exit status, and repairs what an admin would."""
 
 import contextlib
 import threading

@@ -1,11 +1,13 @@
 """The real deploy on a PC with no card. The card and its driver are supplied here, and no env is built."""
 
-from pyinfra import host
+from pyinfra.context import ctx_host
 
 from gpulab.deploys import gpu_torch
-from gpulab.diagnosis.finding import Step
-from gpulab.diagnosis.survey import Device
-from gpulab.run.pc import Pc
+from gpulab.diagnosis.finding import repairs
+from gpulab.diagnosis.survey import Device, Survey
+from gpulab.lab.opening import lab_of
+from gpulab.pc.pc import pc_of
+from gpulab.pc.scope import Scope
 
 CARD = Device(
     id=r"PCI\VEN_10DE&DEV_1C81",
@@ -13,19 +15,19 @@ CARD = Device(
     driver_version="32.0.15.8228",
     driver_maker="NVIDIA",
 )
+pc = pc_of(lab_of(ctx_host.get().state), ctx_host.get())
+run = pc.session.run
 
 
-class PcWithoutGpu(Pc):
-    check_findings = property(lambda _: [], lambda *_: None)
-
-    @property
-    def survey(self):
-        return super().survey.model_copy(update={"devices": [CARD]})
-
-    @property
-    def findings(self):
-        return [finding for finding in super().findings if finding.step not in (Step.ENV, Step.STUDENTS)]
+def with_a_card(model, script, timeout):
+    result = run(model, script, timeout)
+    return result.model_copy(update={"devices": [CARD]}) if model is Survey else result
 
 
-host.connector_data["gpulab"] = PcWithoutGpu(host.inventory.get_host(host.name))
+def without_envs(findings, *_):
+    return [finding for finding in findings if finding not in repairs(findings, "env", "student access")]
+
+
+pc.session.run = with_a_card
+pc.scope = Scope(survey_policy=without_envs, check_policy=lambda *_: [])
 gpu_torch()

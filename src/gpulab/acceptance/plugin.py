@@ -11,7 +11,7 @@ from testinfra.host import Host
 from gpulab.acceptance.backend import PowerShellBackend
 from gpulab.acceptance.witness import Witness, read_machine
 from gpulab.errors import GpulabError
-from gpulab.lab.pyinfra_hooks import do_without_gevent
+from gpulab.pyinfra_hooks import do_without_gevent
 
 if TYPE_CHECKING:
     from gpulab.lab.lab import Lab

@@ -22,7 +22,7 @@ from gpulab.lock.summary import summary
 @gpu_option
 @limit_option
 @click.option("--all", "whole_lock", is_flag=True, help="Fetch all that the lock holds, and ask no PC.")
-@click.option("--verify", is_flag=True, help="Hash the depot's files again first, as after a journey on a disk.")
+@click.option("--verify", is_flag=True, help="Hash the depot's files again first, as after copying the depot.")
 @click.option("--prune", is_flag=True, help="Then delete the depot's files that the lock does not need.")
 @click.option("--drop-unused", is_flag=True, help="With --prune: first drop the stacks that these PCs do not ask for.")
 def command(

@@ -16,12 +16,13 @@ _RESERVED = {"all", "self", "names_data", "override_data"}
 
 def pyinfra_groups(inventory_file: str | Path, *, encoding: str | None = None) -> dict[str, list[Any]]:
     """The variables of an inventory file: `all`, and a group for each room. A bad list ends the program."""
+    from gpulab import pyinfra_hooks  # `gpulab hosts` must not wait for pyinfra to load
+
     try:
         _, listed = list_beside(Path(inventory_file), encoding)
     except GpulabError as error:
-        # pyinfra would print a traceback for any other exception.
-        print(error.render(), file=sys.stderr)
-        raise SystemExit(2) from None
+        pyinfra_hooks.refuse_run(error)
+    pyinfra_hooks.list_connectors_once()
     for warning in listed.warnings:
         print(f"warning: {warning}", file=sys.stderr)
     groups: dict[str, list[Any]] = {"all": [(f"@winrm/{pc.name}", _host_data(pc)) for pc in listed.pcs]}

@@ -18,8 +18,8 @@ from pyinfra.api.util import get_file_io
 from pyinfra.connectors.base import BaseConnector
 from pyinfra.connectors.util import CommandOutput, OutputLine
 
+from gpulab import pyinfra_hooks
 from gpulab.errors import GpulabError
-from gpulab.lab import pyinfra_hooks
 from gpulab.lab.limit import chosen_by
 
 if TYPE_CHECKING:

@@ -7,9 +7,8 @@ from typing import Any
 
 from pyinfra.api import Inventory, State
 
-from gpulab import report
+from gpulab import pyinfra_hooks, report
 from gpulab.errors import GpulabError
-from gpulab.lab import pyinfra_hooks
 from gpulab.lab.history import History
 from gpulab.lab.lab import Lab, Mode
 from gpulab.lab.limit import chosen_by

@@ -1,4 +1,4 @@
-# For tests/acceptance: the cards, the running driver and the system's variables. Shares no code with the survey.
+# For tests/acceptance: the cards, the running driver and the system's variables. Shares only common.ps1 with the survey.
 $smi = @("$env:SystemRoot\System32\nvidia-smi.exe", "$env:ProgramFiles\NVIDIA Corporation\NVSMI\nvidia-smi.exe" |
     Where-Object { [IO.File]::Exists($_) })
 $listed = @{ missing = $true }

@@ -6,9 +6,9 @@ from functools import cache
 from pyinfra.api import FunctionCommand, Host, State
 from pyinfra.context import ctx_host
 
+from gpulab import pyinfra_hooks
 from gpulab.diagnosis.finding import Finding, Stop, repairs
 from gpulab.errors import GpulabError
-from gpulab.lab import pyinfra_hooks
 from gpulab.lab.opening import lab_of
 from gpulab.operations.step import Step, converge, due_in
 from gpulab.pc.changing import changing, licence_notice, once_idle

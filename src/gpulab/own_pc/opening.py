@@ -7,9 +7,9 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+from gpulab import pyinfra_hooks
 from gpulab.diagnosis.survey import Stored, Variable
 from gpulab.facts.gpu import TORCH_VARIABLES
-from gpulab.lab import pyinfra_hooks
 from gpulab.lab.history import History
 from gpulab.lab.lab import Lab, Mode
 from gpulab.lab.opening import inventory_of, is_lab_folder

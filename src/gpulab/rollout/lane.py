@@ -3,12 +3,12 @@
 from dataclasses import dataclass, field
 from typing import Protocol
 
+from gpulab import pyinfra_hooks
 from gpulab.diagnosis.finding import Finding, Stop, first_refusal
-from gpulab.lab import pyinfra_hooks
-from gpulab.lab.pyinfra_hooks import Done
 from gpulab.pc.observation import GPU_CHECK, examine
 from gpulab.pc.pc import ManagedPc
 from gpulab.pc.results import as_finding, guarded, interrupted, mark_unready, report_of
+from gpulab.pyinfra_hooks import Done
 from gpulab.report.model import PcReport
 from gpulab.rollout import plan
 from gpulab.rollout.own_operations import failure_finding, plan_of

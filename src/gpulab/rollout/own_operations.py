@@ -7,14 +7,14 @@ from typing import NamedTuple
 from pyinfra import logger
 from pyinfra.api.exceptions import NestedOperationError
 
+from gpulab import pyinfra_hooks
 from gpulab.base.sites import without_secrets
 from gpulab.diagnosis.finding import Finding, Stop, fault, finding
 from gpulab.diagnosis.wording import sentence
 from gpulab.errors import GpulabError
-from gpulab.lab import pyinfra_hooks
-from gpulab.lab.pyinfra_hooks import Failure, Planned
 from gpulab.pc.pc import ManagedPc
 from gpulab.pc.results import as_finding
+from gpulab.pyinfra_hooks import Failure, Planned
 from gpulab.rollout.plan import PcPlan, error_lines
 
 

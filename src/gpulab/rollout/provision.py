@@ -4,8 +4,8 @@ import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
+from gpulab import pyinfra_hooks
 from gpulab.diagnosis.finding import Finding, Repair, Stop, fault, first_refusal, repairs
-from gpulab.lab import pyinfra_hooks
 from gpulab.lab.lab import Mode
 from gpulab.operations.step import Step, converge, due_in
 from gpulab.pc import delivery

@@ -8,10 +8,10 @@ from pathlib import Path
 import click
 from pyinfra.api import Host, State
 
+from gpulab import pyinfra_hooks
 from gpulab.base.text import one_line
 from gpulab.diagnosis.judge import status_of
 from gpulab.errors import GpulabError
-from gpulab.lab import pyinfra_hooks
 from gpulab.lab.lab import Mode
 from gpulab.lab.limit import chosen_by
 from gpulab.lab.opening import lab_of

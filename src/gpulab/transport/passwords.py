@@ -5,6 +5,7 @@ import math
 import os
 import sys
 import threading
+from functools import cache
 from pathlib import Path
 
 from gpulab.base.decoding import decode
@@ -53,6 +54,7 @@ def _take_variable(variable: str) -> str:
     return _from_environment.get(variable, "")
 
 
+@cache
 def _read_file(path: Path) -> str:
     hint = "put the password on the first line of that file and save it as UTF-8, or change `winrm_password_file`"
     try:

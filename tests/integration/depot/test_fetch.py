@@ -103,7 +103,8 @@ def test_a_bad_site_is_named_with_its_fault_or_passed_for_the_next(lab, monkeypa
         helped = sorted(pool.map(check, [*cases, (dead, "download-failed", "is dead")]))
     assert lab.stored_names() == helped
     assert f"{cases[2][0].host} is blocking this network (HTTP 403)" in lab.depot.warnings
-    assert len(cases[2][0].requests) == 2
+    # Each file once at most. The second is not asked for if the first refusal has come by then.
+    assert 1 <= len(cases[2][0].requests) == len(set(cases[2][0].requests)) <= 2
 
 
 def test_a_wrong_start_from_one_site_does_not_count_against_the_next(lab, monkeypatch):

@@ -51,7 +51,7 @@ def test_a_course_gets_cuda_torch_and_windows_wheels_whatever_the_users_configur
     assert "127.0.0.1" not in (lab.folder / "gpulab.lock").read_text(encoding="utf-8")
 
 
-def test_conda_torch_is_the_cuda_build_and_no_wheel_doubles_a_conda_package(lab):
+def test_conda_torch_is_the_cuda_build_and_pip_installs_nothing_that_conda_has(lab):
     env = solve(lab, settings_for(lab.site(), packages="timm"), CONDA_ENV)
     builds = {package.name: package.build for package in env.conda}
     assert (builds["pytorch"], builds["torchvision"]) == ("py3.7_cuda101_cudnn7_0", "py37_cu101")

@@ -70,6 +70,12 @@ def test_a_pc_that_is_off_is_unreachable_whichever_operation_meets_it_first(repl
     assert "`Greet` failed" in ran.stderr and ran.stderr.count("Press enter") == 1
 
 
+def test_the_plan_does_not_say_nothing_to_change_before_an_operation_runs(replay):
+    replay.add_played("pc01")
+    plan = replay.run(IMPORT + PLACES["after"](HIDE), "--dry").stderr
+    assert "nothing to change" not in plan and "change: your operation: Hide the card" in plan
+
+
 @pytest.mark.parametrize("flags", [("--dry",), ("--dry", "-y"), ()])
 def test_the_plan_lists_the_operations_in_their_order_and_runs_none(replay, flags):
     pc = replay.add_played("pc01")

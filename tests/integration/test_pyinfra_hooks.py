@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 
-from gpulab.lab import pyinfra_hooks
+from gpulab import pyinfra_hooks
 
 START = """
 import os, signal, sys, gevent
@@ -19,7 +19,7 @@ from pyinfra.api import FactBase, deploy, operation
 from pyinfra.context import ctx_host, ctx_state
 from pyinfra.operations import python, server
 from gpulab.errors import GpulabError
-from gpulab.lab import pyinfra_hooks as hooks
+from gpulab import pyinfra_hooks as hooks
 host, state = ctx_host.get(), ctx_state.get()
 def say(*words):
     print("SAID", *words, file=sys.stderr)
@@ -56,7 +56,7 @@ def test_a_labs_files_are_read_as_pyinfra_reads_them(tmp_path):
     (tmp_path / "bad.py").write_text("1 / 0", encoding="utf-8")
     code = """
 import socket, pathlib
-from gpulab.lab import pyinfra_hooks as hooks
+from gpulab import pyinfra_hooks as hooks
 hooks.do_without_gevent()
 state = hooks.new_state()
 inventory = hooks.read_inventory("lab.py")
@@ -67,6 +67,22 @@ hooks.read_inventory("bad.py")
     ran = subprocess.run([sys.executable, "-c", code], cwd=tmp_path, capture_output=True, encoding="utf-8")
     assert ran.stdout == "socket [Host(b)] {'all': {'torch': '2.7.1'}}\n", ran.stderr
     assert ran.stderr.endswith("bad.py cannot be read: division by zero\n")
+
+
+def test_connectors_are_listed_once_for_the_inventory_and_no_deploy_sees_pyinfra_changed(tmp_path):
+    (tmp_path / "lab.csv").write_text("name\npc[1-9]\n", encoding="utf-8")
+    (tmp_path / "lab.py").write_text(
+        "from gpulab.inventory import pyinfra_groups; from pyinfra.api import connectors\n"
+        "globals().update(pyinfra_groups(__file__))  # calls list_connectors_once\n"
+        "connectors.used = connectors.entry_points",
+        encoding="utf-8",
+    )
+    deploy = (
+        "from pyinfra.api import connectors as c; print(c.used.cache_info()[:2], c.entry_points is c.used.__wrapped__)"
+    )
+    (tmp_path / "deploy.py").write_text(deploy, encoding="utf-8")
+    command = [Path(sys.executable).with_name("pyinfra"), "lab.py", "deploy.py", "-y", "--limit", "pc1"]
+    assert subprocess.run(command, cwd=tmp_path, capture_output=True, encoding="utf-8").stdout == "(21, 1) True\n"
 
 
 def test_each_flag_arrives_in_a_hosts_greenlet(run):
@@ -240,5 +256,5 @@ def test_every_hook_is_tested_here_and_no_other_file_reaches_into_pyinfra():
     here = Path(__file__).read_text(encoding="utf-8")
     assert [name for name in functions if name[0] != "_" and name not in here] == []
     reach = re.compile(r"from pyinfra_cli|\bstate\.(?!inventory|cwd)\w|\bhost\.(in_op|op_hash|current_|connected)")
-    others = (path for path in hooks.parents[1].rglob("*.py") if path != hooks and "pyinfra" in path.read_text("utf-8"))
+    others = (path for path in hooks.parent.rglob("*.py") if path != hooks and "pyinfra" in path.read_text("utf-8"))
     assert [path.name for path in others if reach.search(path.read_text("utf-8"))] == []

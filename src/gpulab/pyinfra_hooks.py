@@ -23,7 +23,7 @@ import gevent
 import pyinfra
 from gevent.pool import Pool
 from pyinfra import logger
-from pyinfra.api import BaseStateCallback, Config, FunctionCommand, Host, Inventory, State, operation
+from pyinfra.api import BaseStateCallback, Config, FunctionCommand, Host, Inventory, State, connectors, operation
 from pyinfra.api.command import PyinfraCommand
 from pyinfra.api.exceptions import PyinfraError
 from pyinfra.api.state import MAX_PARALLEL, StateStage
@@ -32,8 +32,17 @@ from pyinfra.context import ctx_config, ctx_host, ctx_state
 from gpulab.errors import GpulabError
 
 _PYINFRAS_FOLDERS = str(Path(pyinfra.__file__).parent)  # pyinfra_cli's path starts with it too
+_ENTRY_POINTS = connectors.entry_points
 
 # Reading a lab's files
+
+
+def list_connectors_once() -> None:
+    """For the time in which pyinfra builds the inventory; `connect_on_first_use` ends it, before any deploy file runs.
+
+    pyinfra reads the metadata of every installed package twice for each host: a third of a run in many_pcs.py.
+    """
+    connectors.entry_points = cache(_ENTRY_POINTS)
 
 
 def new_state() -> State:
@@ -324,6 +333,7 @@ def connect_on_first_use(host: Host) -> None:
 
     What goes wrong later then fails only this host, as a failed connection would.
     """
+    connectors.entry_points = _ENTRY_POINTS
     host.connected = True
     _run(host.state).guarded.add(host)
 

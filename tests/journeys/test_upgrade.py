@@ -1,0 +1,57 @@
+"""A lab that the first release set up, with that release's own files, under today's code."""
+
+import json
+import subprocess
+from pathlib import Path
+
+import pytest
+from support.journey import BIN, DEPLOY, ENVS, GTX_1050, Journey, changed, codes, snapshot
+from support.ready import LIGHT
+
+FIRST_RELEASE = "72f05d6"
+TOP = Path(__file__).parents[2]
+
+
+def install_the_release(folder):
+    """Returns the variables with which today's commands run that release."""
+    (source := folder / "source").mkdir()
+    subprocess.run(["git", "archive", "--output", source / "all.tar", FIRST_RELEASE], cwd=TOP, check=True)
+    subprocess.run(["tar", "xf", "all.tar"], cwd=source, check=True)
+    target = ["--python", BIN / "python", "--target", folder / "site"]
+    subprocess.run([BIN / "uv", "pip", "install", "--quiet", "--no-deps", *target, source], check=True)
+    return {"PYTHONPATH": str(folder / "site")}
+
+
+@pytest.mark.long
+def test_it_is_ready_and_nothing_is_rebuilt(tmp_path, kept_until_the_end):
+    release, lab = install_the_release(tmp_path), kept_until_the_end(Journey(tmp_path / "lab"))
+    subprocess.run([BIN / "gpulab", "init", lab.directory], env=release, check=True)
+    assert "before" not in (lab.directory / "deploys/gpu_torch.py").read_text(encoding="utf-8")
+    with lab.up({"pc01": [GTX_1050]}):
+        lab.keep_envs_small()
+        lab.set(**LIGHT)
+        assert lab.run("python", "-c", "import gpulab.run.takeover", env=release).code == 0
+        assert lab.deploy(env=release).code == 0
+        pc, lock = lab.pc("pc01"), lab.directory / "gpulab.lock"
+        before = snapshot(pc), lock.read_bytes(), lab.upstream_bytes(), lab.report()["pc01"]["stack_id"]
+
+        assert "nothing to change" in lab.dry().stderr
+        assert lab.on_terminal(*DEPLOY).code == 0
+        for report in (lab.report()["pc01"], lab.doctor()["pc01"]):
+            assert (report["status"], changed(report), codes(report)) == ("ready", [], [])
+        for command in (("gpulab", "lock"), ("gpulab", "fetch"), ("gpulab", "hosts"), ("pytest", "tests/acceptance")):
+            assert lab.run(*command).code == 0
+        facts = (
+            "gpulab.facts.survey.Survey",
+            "conda=miniconda",
+            "gpulab.facts.gpu.GpuCheck",
+            f"prefix={ENVS}\\pytorch",
+        )
+        survey, check = json.loads(lab.run("pyinfra", "inventories/lab.py", "--json", "fact", *facts).stdout).values()
+        assert survey["pc01"]["devices"] and check["pc01"]["passed"] is True
+        assert (snapshot(pc), lock.read_bytes(), lab.upstream_bytes(), lab.report()["pc01"]["stack_id"]) == before
+
+        assert (
+            lab.run("pyinfra", "inventories/lab.py", "deploys/remove.py", "-y", "--data", "remove=everything").code == 0
+        )
+        assert not pc.path(ENVS).exists()

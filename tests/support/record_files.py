@@ -1,0 +1,19 @@
+"""Records the small files that a deploy leaves on a practice PC, for recorded_pc.py. Run it when their text changes:
+
+PYTHONPATH=tests .venv/bin/python -m support.record_files
+"""
+
+import json
+import tempfile
+from pathlib import Path
+
+from support.ready import ready_lab
+from support.recorded_pc import SETTINGS
+
+with tempfile.TemporaryDirectory() as folder, ready_lab(folder, "pc01") as lab:
+    lab.set(**SETTINGS)  # the PC needs no download, so that mirror is never asked
+    assert lab.deploy().code == 0
+    fact = lab.run("pyinfra", "inventories/lab.py", "--json", "fact", "gpulab.facts.survey.Survey")
+(surveys,) = json.loads(fact.stdout).values()
+text = json.dumps(surveys["pc01"]["files"], indent=1)
+(Path(__file__).parent / "recorded/files_ready.json").write_text(text + "\n", encoding="utf-8")
