@@ -22,4 +22,4 @@ def _act(pc: ManagedPc, seen: Observation, _: list[Repair]) -> Acted:
     return QUICK
 
 
-STEP = Step(CLEAN_UP, _act, needs_admin=False)
+STEP = Step(CLEAN_UP, "gpulab's downloads and working files", _act, needs_admin=False)

@@ -66,5 +66,5 @@ def _write_condarc(pc: ManagedPc, seen: Observation, _: list[Repair]) -> Acted:
     return QUICK
 
 
-STEP = Step(CONDA, _install, needs_admin=False)
-CHANNELS_STEP = Step(CHANNELS, _write_condarc, needs_admin=True)
+STEP = Step(CONDA, "Miniconda or Miniforge, for all users", _install, needs_admin=False)
+CHANNELS_STEP = Step(CHANNELS, "the system-wide condarc", _write_condarc, needs_admin=True)

@@ -37,4 +37,4 @@ def _act(pc: ManagedPc, seen: Observation, _: list[Repair]) -> Acted:
     return run(pc, seen, Job(CUDNN_JOB, "cudnn", arguments, [cudnn.file], cudnn.version))
 
 
-STEP = Step(CUDNN, _act, needs_admin=True)
+STEP = Step(CUDNN, "copied into the toolkit", _act, needs_admin=True)

@@ -31,4 +31,4 @@ def install_driver(pc: ManagedPc, seen: Observation, version: str, file: Downloa
     return install(pc, seen, DRIVER_JOB, version, f"the installer of driver {version}", file, switches, keep_path=True)
 
 
-STEP = Step(DRIVER, _act, needs_admin=True)
+STEP = Step(DRIVER, "an NVIDIA driver that fits the card", _act, needs_admin=True)

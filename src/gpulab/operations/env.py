@@ -116,4 +116,10 @@ def _pip(
     return listing, program(python, arguments, pc.settings.install_timeout, "pip install", variables, prefix)
 
 
-STEP = Step(ENV, _act, needs_admin=False, failure="env-build-failed")
+STEP = Step(
+    ENV,
+    "Python, torch and the course's packages, exactly as in gpulab.lock",
+    _act,
+    needs_admin=False,
+    failure="env-build-failed",
+)

@@ -48,4 +48,4 @@ def added_entries(survey: Survey, variable: str, wanted: Iterable[str]) -> Recor
     return new_record("list-entries", ENVIRONMENT_KEY, variable, items=list(dict.fromkeys(added)))
 
 
-STEP = Step(PATH, _act, needs_admin=True)
+STEP = Step(PATH, "the toolkit and conda first", _act, needs_admin=True)

@@ -50,4 +50,4 @@ def _admitted(pc: ManagedPc) -> list[str]:
     return wanted
 
 
-STEP = Step(PREREQUISITES, _act, needs_admin=True)
+STEP = Step(PREREQUISITES, "the VC++ runtime and long paths", _act, needs_admin=True)

@@ -87,4 +87,4 @@ def _boot_time(pc: ManagedPc, same_boot: dict[str, str]) -> str | None:
         return None
 
 
-STEP = Step(REBOOT, _act, needs_admin=True)
+STEP = Step(REBOOT, "only if an installer needs it", _act, needs_admin=True)

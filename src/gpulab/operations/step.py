@@ -29,6 +29,7 @@ class Step:
     """Its judge, in diagnosis/, says when it is needed, and each of its repairs says what it installs."""
 
     name: str
+    summary: str  # for the list in deploys/gpu_torch.py
     act: Callable[[ManagedPc, Observation, list[Repair]], Acted]  # gets the repairs of one env, or those of none
     needs_admin: bool  # even on a person's own PC
     failure: str = "installer-failed"  # the finding for a job that ran and did not help

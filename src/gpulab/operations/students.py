@@ -32,4 +32,4 @@ def _act(pc: ManagedPc, seen: Observation, due: list[Repair]) -> Acted:
     return QUICK
 
 
-STEP = Step(STUDENTS, _act, needs_admin=True)
+STEP = Step(STUDENTS, "a Start menu shortcut and a Jupyter kernel", _act, needs_admin=True)

@@ -70,4 +70,4 @@ def _put_back(pc: ManagedPc, seen: Observation, version: str) -> bool:
     return driver.file is not None
 
 
-STEP = Step(TOOLKIT, _act, needs_admin=True)
+STEP = Step(TOOLKIT, "nvcc and the libraries", _act, needs_admin=True)

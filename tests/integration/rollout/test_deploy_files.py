@@ -119,11 +119,9 @@ def test_another_deploys_data_fails_no_host_and_a_slip_still_does(replay):
     assert (ran.code, len(pc.log)) == (2, sent) and "did you mean `cuda_toolkit`" in ran.stderr
 
 
-def test_the_shipped_file_names_every_step_and_its_example_works(replay):
+def test_the_example_in_the_shipped_file_works_on_a_bare_pc(replay):
     pc = replay.add_played("pc01", "bare")
     text = shipped("deploys/gpu_torch.py").read_text(encoding="utf-8")
     example = re.sub(r"(?m)^# ?", "", text.partition("PowerShell.\n")[2])
     assert replay.run(IMPORT + example, "-y").code == 0
     assert pc.changes[0].startswith("powercfg") and pc.changes[-1].startswith("New-Item")
-    ran = [step.name for step in replay.reports()["pc01"].steps][2:]
-    assert re.findall(r"(?m)^#   (\S.{15}) ", text)[1:] == [f"{name:16}" for name in [*ran[:-2], "after", ran[-1]]]

@@ -6,7 +6,6 @@ import json
 import pytest
 from support.recorded_pc import CONDA, ENV, INHERITED_FROM_PROGRAM_DATA, THEIRS, RecordedPc, Step, failure, only
 
-from gpulab.deploys import STEPS
 from gpulab.diagnosis.activity import held_back, why_in_use
 from gpulab.diagnosis.check import ProgramOutput, judge_demo
 from gpulab.diagnosis.machine import restores_itself
@@ -36,7 +35,8 @@ def test_a_bare_pc_needs_every_step_and_shows_only_causes():
     pc = RecordedPc("bare")
     shown = ["driver-missing", "vc-runtime", "long-paths-off", "conda-missing", "toolkit-missing"]
     assert [finding.code for finding in pc.shown] == shown
-    assert {finding.step for finding in pc.findings} == {step.name for step in STEPS} - {Step.REBOOT, Step.CLEAN_UP}
+    machine = {Step.PREREQUISITES, Step.DRIVER, Step.TOOLKIT, Step.CUDNN, Step.PATH}
+    assert {finding.step for finding in pc.findings} == machine | {Step.CONDA, Step.CHANNELS, Step.ENV, Step.STUDENTS}
 
 
 def test_someones_own_env_leads_where_gpulab_has_never_been_and_the_repairs_stay_the_same():

@@ -1,7 +1,9 @@
 """Check, act, check again, on a played PC."""
 
 import pkgutil
+import runpy
 from importlib import import_module
+from pathlib import Path
 
 import pytest
 from support.in_process import managed
@@ -72,6 +74,11 @@ def test_no_step_and_no_judge_has_been_left_out_of_its_list():
     # These have another signature, and are called by the others or by the check and the removal.
     apart = {"judge_machine", "judge_cards", "judge_disk", "judge_check", "judge_demo", "judge_removal"}
     assert {judge.__name__ for judge in judges - {each.judge for each in JUDGES}} == apart
+
+
+def test_the_deploy_file_shows_the_steps():
+    script = runpy.run_path(str(Path(__file__).parents[3] / "scripts/generate_deploy_file.py"))
+    assert script["FILE"].read_text(encoding="utf-8") == script["generated"](), "run scripts/generate_deploy_file.py"
 
 
 def test_each_steps_name_is_one_that_a_judge_gives():
