@@ -17,8 +17,9 @@ def what_to_do(entry: dict[str, Any]) -> str:
     hints = [each["hint"] for each in wordings if not re.fullmatch(r"({\w+})?", each.get("hint", ""))]
     if any("action" in each for each in wordings):
         hints.insert(0, "run the deploy")
-    sentences = [re.sub(r"{(\w+)}", lambda place: place[1].upper(), hint) for hint in dict.fromkeys(hints)]
-    first, *others = sentences
+    first, *rest = dict.fromkeys(hints)
+    others = [hint for hint in rest if not first.startswith(hint)]
+    assert not re.search("{", first + "".join(others)), f"give this entry a `do`, since its hint has a place: {first}"
     return " ".join([f"{first[0].upper()}{first[1:]}.", *(f"In some cases, {text}." for text in others)])
 
 

@@ -106,7 +106,7 @@ class _Readings:
 
 
 class _Unread:
-    """Stands for a PC that could not be read. A fixture that raised would make errors of what are failures."""
+    """Stands for a PC that could not be read. If the fixture raised, pytest would count errors and not failures."""
 
     def __init__(self, error: GpulabError) -> None:
         self._error = error

@@ -50,7 +50,7 @@ class Witness:
 
     @cached_property
     def lock(self) -> LockedStack:
-        """The entry that the PC is nearest to."""
+        """The lock entry that matches the PC best."""
 
         def nearness(entry: LockedStack) -> tuple[int, bool]:
             locked = {

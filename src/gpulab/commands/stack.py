@@ -35,7 +35,7 @@ _CARD_FIELDS = {"pci_id", "name", "architecture", "capability", "kind"}
 @click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 def command(gpus: tuple[str, ...], driver: str | None, as_json: bool, **options: str | None) -> None:
     """Show the driver, CUDA, cuDNN, Python and torch for a card, and why."""
-    # Spares the collector a walk through all that is imported, during the load and again at exit.
+    # The garbage collector would scan every imported object, while the catalog loads and again at exit.
     gc.freeze()
     catalog = load_catalog(Path.cwd())
     installed = None if driver in ("auto", "keep") else driver

@@ -15,7 +15,7 @@ from gpulab.lock.solver.job import network_settings
 from gpulab.settings import Settings
 from gpulab.stack.model import Download
 
-# For each caller's list, so that one stack's slow files take no place from another's.
+# The limit is for each caller's list, so that one stack's slow files do not delay another stack.
 _AT_ONCE = 4
 
 
@@ -45,7 +45,7 @@ class Fetches:
         self.transfers: dict[str, Transfer] = {}
 
     def start(self, files: list[Download], settings: Settings, *, awaited: bool = False) -> list[Future[StoredFile]]:
-        """Files that someone waits for do not stay behind those fetched ahead of need."""
+        """A file that a PC is waiting for goes before the files that are only fetched in advance."""
         network = network_settings(settings)
         route = digest(network)
         queue: deque[_Fetch] = deque()

@@ -54,7 +54,7 @@ def serve(lab: Path, address: str, port: int) -> int:
     """Serves from threads until the process ends. Returns the port."""
     listener = _listen(address, port)
     files = _Files(lab)
-    # A PC that reboots in mid-download is no news.
+    # A PC may reboot during a download, so a broken connection is not logged.
     logging.getLogger("aiohttp").setLevel(logging.CRITICAL)
     logging.getLogger("asyncio").setLevel(logging.CRITICAL)
 

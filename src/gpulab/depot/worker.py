@@ -56,8 +56,8 @@ class Worker:
         wanted = Download.model_validate(file)
         if self.drop_if_damaged(file) or wanted.sha256:
             return
-        # The bytes are what came, so their signature is in doubt. They stay until a source offers others,
-        # because the fault may be the PC's and this the only copy.
+        # Our copy is undamaged, so it is the signature that the PC refused. Keep the copy until a site has another:
+        # the fault may be on the PC, and this may be the only copy.
         with disk_errors(wanted.name), self._store.exclusive(identity(wanted)):
             arrival = self._store.arrival(wanted)
             if arrival.sha256:

@@ -178,6 +178,7 @@ subjects:
       action: put `{env}` back as it was before that build
     env-build-failed:
       means: conda, pip or the new env's GPU check failed. An earlier env of that name is back in its place.
+      do: Read the end of the log in reports/latest.html, correct the settings and run again.
       message: "{ending}, and {problem}"
       hint: read its log, in {logs} on the PC and in reports/latest.html, then run again
       own_hint: read its log, in {logs}, then run again
@@ -255,6 +256,7 @@ subjects:
       hint: raise MaxMemoryPerShellMB; students' own logons are not affected
     check-crashed:
       means: The env's Python gave no report, because it crashed or ran past `check_timeout`.
+      do: Delete a system `PYTHONHOME` or `PYTHONPATH`. For a slow disk, raise `check_timeout`.
       message: "the GPU check of `{env}` gave no result: {ending}"
       hint: on the PC, activate the env and run `python -c "import torch"` to see more; for a slow disk, raise
         `check_timeout`
@@ -369,6 +371,7 @@ subjects:
       hint: take that entry out of PATH
     path-lost-windows:
       means: PATH no longer holds System32, as after a careless `setx`.
+      do: Add `%SystemRoot%\System32`. Values that gpulab replaced are in `%ProgramFiles%\gpulab\backup`.
       message: PATH has lost Windows' own System32, as after `setx`
       hint: add %SystemRoot%\System32 to it; earlier values may be in {backup}
 
@@ -530,6 +533,7 @@ subjects:
         PC.
     installer-failed:
       means: An installer ran, and what it should have installed is not there.
+      do: Read the end of its log in reports/latest.html, then run again.
       message: "{ending}, and {problem}"
       hint: read its log, in {logs} on the PC and in reports/latest.html, then run again
       own_hint: read its log, in {logs}, then run again
@@ -539,6 +543,7 @@ subjects:
           hint: read its log in {logs}; if Windows Update replaced the driver, set `block_driver_updates`
     installer-hung:
       means: An installer or env build ran past `install_timeout` and was stopped.
+      do: Read its log and run again. Raise `install_timeout` if the PC is only slow.
       message: "{ending}, and {problem}"
       hint: read its log, in {logs} on the PC and in reports/latest.html, then run again; raise `install_timeout`
         if the PC is only slow
@@ -624,6 +629,7 @@ subjects:
       hint: remove it by hand if nobody needs it
     env-not-ours:
       means: "`remove` names an env that gpulab did not build."
+      do: If nobody needs it, run `conda env remove` on the PC.
       message: gpulab did not build the env `{env}`
       hint: if nobody needs it, remove it on the PC with `conda env remove -n {env}`
     bad-record:
@@ -632,6 +638,7 @@ subjects:
       hint: delete that file; what it names then stays on the PC
     removal-failed:
       means: An uninstaller or a deletion ran, and the thing is still there.
+      do: Read the log that the hint names, remove it in Windows' Settings, and run again.
       message: "this could not be done: {action}"
       hint: read the log in {logs}; remove it by hand in the PC's Settings, and run again
       cases:
@@ -755,6 +762,7 @@ subjects:
       do: Check that the controller is still on their network.
     depot-unreachable:
       means: The PC cannot reach the depot, usually because of the controller's firewall.
+      do: Run the firewall command in the hint, or set `transfer` to `"mirrors"` or `"winrm"`.
       message: "the PC cannot reach the depot at {url}: {why}"
       hint: open the port on the controller with `{command}`, or set `transfer` to "mirrors" or "winrm"
       cases:

@@ -13,7 +13,7 @@ from gpulab.download.web import Missing, SiteError, Web, WrongBytes, list_causes
 from gpulab.errors import GpulabError
 from gpulab.stack.model import Download
 
-# A round of all mirrors that brought at least this much is worth another.
+# If one pass over all mirrors has brought this many bytes, another pass is made.
 _WORTH_ANOTHER_ROUND = 64 * 1024
 
 
@@ -102,7 +102,7 @@ class Downloader:
         except WrongBytes:
             if not inherited:
                 raise
-        # The wrong part may have been the one from before, so this site gets a clean try.
+        # The bad bytes may have come from an earlier site, so this site is tried again from the start.
         complete(self._web, url, partial, file.size, report)
         return self._accept(file, partial)
 
@@ -127,7 +127,7 @@ class Downloader:
         return None
 
     def _doubted(self, file: Download) -> StoredFile | None:
-        """No source has other bytes than a PC refused, so PCs judge the same ones again."""
+        """Every site has the same bytes that a PC refused, so the PCs check that copy again."""
         arrival = self._store.arrival(file)
         if file.sha256 or not arrival.sha256:
             return None

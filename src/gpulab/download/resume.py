@@ -54,7 +54,7 @@ def _append(web: Web, url: str, partial: Path, size: int | None, report: Report)
     headers = {"Accept-Encoding": "identity"} | ({"Range": f"bytes={have}-"} if have else {})
     with web.get(url, headers) as response:
         if response.status_code == 416:
-            return  # nothing lies beyond our end, so the caller's check decides
+            return  # the site has no more bytes, so the caller's hash check decides
         position, total = span(response)
         if position > have:
             raise SiteError("answers with another part of the file than was asked for")

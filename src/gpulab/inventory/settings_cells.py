@@ -44,7 +44,7 @@ def _convert(name: str, cell: Cell, text: str) -> object:
         if text.startswith(("[", "{")):
             return _literal(name, text)
         separator = with_trait("separator").get(name, _BETWEEN_ITEMS)
-        items = [item for part in re.split(separator, text) if (item := part.strip(" ,"))]
+        items = [item for part in re.split(separator, text) if (item := part.strip().strip(" ,"))]
         return {item: {} for item in items} if name == "envs" else items
     if name == "winrm_password_env" and not re.fullmatch("[A-Za-z_][A-Za-z0-9_]*", text):
         raise BadCell("this is not the name of an environment variable", "give the variable's name, not the password")

@@ -104,7 +104,7 @@ class LockFile:
 
 def _render(lock: Lock) -> str:
     document = lock.model_dump(mode="json")
-    # By request only: among the entries of one request, the older keeps its place and so its PCs.
+    # Sorted by request only: within one request the older entry stays first, so PCs keep using it.
     document["stacks"].sort(key=lambda entry: entry["request"])
     return _layout(document, "") + "\n"
 

@@ -40,7 +40,7 @@ class PcReport(BaseModel):
     room: str | None = None
     cards: list[_Short] = []
     stack_id: str | None = None
-    set_up: bool = False  # gpulab's own folder is on the PC; a PC that loses it restores its disk
+    set_up: bool = False  # gpulab's own folder is on the PC; if it disappears, the PC counts as frozen
     versions: list[VersionPair] = []
     log_tail: str | None = None  # the end of a failed installer's log
 

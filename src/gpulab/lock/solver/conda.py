@@ -64,7 +64,7 @@ class CondaSolver:
         self._unread: list[str] = []
 
     def solve(self, wishes: list[Requirement], hopes: list[Requirement]) -> CondaSolution:
-        """Both narrow the versions where the channels allow it. The hopes are given up first."""
+        """Both limit the versions where the channels allow it. If that fails, `hopes` is dropped first."""
         wished, hoped = self._as_specs(wishes), self._as_specs(hopes)
         # MKL brings a second OpenMP runtime beside the one in torch's wheel.
         no_mkl = _parse(['libblas[build="*openblas"]'] if self._env.torch_source == "pip" else [])
@@ -117,7 +117,7 @@ class CondaSolver:
             try:
                 indexes += channel_indexes(self._context, channel)
             except GpulabError as error:
-                # torch's own channels are not missed if the lab has torch's packages.
+                # torch's own channels are not needed if `local_files` has torch's packages.
                 if not channel.optional and not (self._local and channel.path in self._env.conda_channels):
                     raise
                 self._unread.append(error.message)

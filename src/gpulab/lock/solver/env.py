@@ -31,7 +31,7 @@ def solve_env(context: Context) -> LockedEnv:
 
 
 def _older_for_wheels(conda: CondaSolution, wheel_solver: WheelSolver) -> list[Requirement]:
-    """Where the wheels alone would take an older version than conda did. Else they would be the ones to go back."""
+    """Where the wheels alone would take an older version than conda did. Else the wheels would be downgraded."""
     torch = {name: version for name, version in conda.provides.items() if name in TORCH_FAMILY}
     try:
         alone = wheel_solver.versions(conda.python, torch)

@@ -66,7 +66,7 @@ class WheelSolver:
                 causes["local_files"] = Missing(f"is not enough: {self._explanation(error)}")
         for index in web.sites.best_first(mirrors.urls("pypi", "", web.settings)):
             try:
-                # uv takes a blocking index for one without packages, so look first.
+                # uv reads an index that blocks us as one with no packages, so ask it ourselves first.
                 if not any(link.name.endswith(".whl") for link in links(web, f"{index}ipykernel/")):
                     raise SiteError("sends a web page that is no package index")
                 return attempt(index)
