@@ -171,6 +171,12 @@ def ran_out_of_hosts(state: State, cause: BaseException) -> bool:
     return type(cause) is PyinfraError and not state.active_hosts
 
 
+def is_pyinfras_own_exit(cause: BaseException) -> bool:
+    """And not a `sys.exit` in a deploy file."""
+    frames = traceback.extract_tb(cause.__traceback__)
+    return isinstance(cause, SystemExit) and bool(frames) and frames[-1].filename.startswith(_PYINFRAS_FOLDERS)
+
+
 def refuse_run(error: GpulabError) -> NoReturn:
     """pyinfra would print a traceback for any exception but this."""
     click.echo(error.render(), err=True)
@@ -277,7 +283,7 @@ class _Run(BaseStateCallback):
                 if host in host.state.failed_hosts:
                     break
                 if self.watcher and op_hash not in self.own_operations and (host.name, op_hash) not in self.changed:
-                    self.watcher.changing(host, _name(host.state, op_hash))
+                    self.watcher.changing(host, _name(host, op_hash))
                     self.changed.add((host.name, op_hash))
                 yield command
         except Exception as error:
@@ -298,14 +304,16 @@ class _Run(BaseStateCallback):
         self._ended(state.inventory.get_host(host.name), op_hash, failed=not ignored)
 
     def _ended(self, host: Host, op_hash: str, *, failed: bool) -> None:
+        # An operation inside another ends the host's run only if that one fails too.
+        ends_the_run = failed and host.state.ops[host][op_hash].parent_op_hash is None
+        if self.watcher and ends_the_run:
+            host.state.failed_hosts.add(host)  # with --no-wait, pyinfra does not
         if self.watcher and op_hash not in self.own_operations:
-            name, key = _name(host.state, op_hash), (host.name, op_hash)
+            name, key = _name(host, op_hash), (host.name, op_hash)
             if failed:
                 self.failures[host] = Failure(name, failure_of(host).cause)
-            # An operation inside another ends the host's run only if that one fails too.
-            ends_the_run = failed and host.state.ops[host][op_hash].parent_op_hash is None
-            seconds = time.monotonic() - self.started[key]
-            self.watcher.ended(host, name, changed=key in self.changed, seconds=seconds, failed=ends_the_run)
+            changed, seconds = key in self.changed and not failed, time.monotonic() - self.started[key]
+            self.watcher.ended(host, name, changed=changed, seconds=seconds, failed=ends_the_run)
 
 
 @cache
@@ -320,12 +328,17 @@ def _outcome(state: State, host: Host, went_well: bool) -> bool:
     return went_well
 
 
-def _name(state: State, op_hash: str) -> str:
-    return ", ".join(sorted(state.op_meta[op_hash].names)[:3])
+def _name(host: Host, op_hash: str) -> str:
+    """pyinfra pools the names that all hosts give to one line of the file, each after the name of its `@deploy`."""
+    data = host.state.ops[host].get(op_hash)
+    arguments = data.global_arguments if data else host.current_op_global_arguments
+    own, names = (arguments and arguments["name"]) or "", host.state.op_meta[op_hash].names
+    return own if own in names else min([name for name in names if name.endswith(f" | {own}")] or names)
 
 
 def watch_operations(state: State, watcher: Watcher) -> None:
     _run(state).watcher = watcher
+    gevent.get_hub().NOT_ERROR += (PyinfraError,)  # with --no-wait, each failed host would print a traceback
 
 
 def connect_on_first_use(host: Host) -> None:
@@ -341,13 +354,24 @@ def connect_on_first_use(host: Host) -> None:
 def note_failure(host: Host, cause: Exception | int) -> None:
     """Says why the host's operation or fact is about to fail, and keeps that for the report."""
     current = host.current_op_hash or host.nested_executing_op_hash or host.executing_op_hash
-    _run(host.state).failures[host] = Failure(_name(host.state, current) if current else None, cause)
+    _run(host.state).failures[host] = Failure(_name(host, current) if current else None, cause)
     if isinstance(cause, Exception):
         text = cause.render() if isinstance(cause, GpulabError) else f"error: {type(cause).__name__}: {cause}"
         for line in text.split("\n"):
             logger.error("%s%s", host.print_prefix, line)
         if not current:  # `pyinfra ... fact` fails a host only if it cannot connect
             host.state.failed_hosts.add(host)
+
+
+def is_detecting_changes(host: Host) -> bool:
+    """Whether an operation is asking what it would change, while the deploy file loads."""
+    return host.in_op and is_loading(host)
+
+
+def fail_unless_planned(host: Host, error: GpulabError) -> None:
+    """For a host that cannot be asked while the file loads. `after_loading` takes it back, since it may be woken."""
+    note_failure(host, error)
+    host.state.failed_hosts.add(host)
 
 
 def failure_of(host: Host) -> Failure:
@@ -361,7 +385,7 @@ def module_of_the_fact_being_read() -> str | None:
 
 def refuse_operation(host: Host, error: GpulabError) -> None:
     """Ends the host's operation, if it is in one. While the deploy file loads, it ends the whole run."""
-    if host.in_op and is_loading(host):
+    if is_detecting_changes(host):
         refuse_run(error)
     if host.in_op:
         raise error
@@ -424,7 +448,7 @@ def bound_to_the_deploy_file(host: Host, function: Callable[[], object]) -> Call
     name, arguments, data = host.current_deploy_name, host.current_deploy_kwargs, host.current_deploy_data
 
     def call() -> None:
-        inside = host.deploy(name or "", arguments, data) if arguments else contextlib.nullcontext()
+        inside = host.deploy(name, arguments, data) if name else contextlib.nullcontext()
         with ctx_host.use(host), ctx_config.use(config), inside:
             function()
 
@@ -444,6 +468,7 @@ def after_loading(state: State, first: Callable[[], None], then: Callable[[], No
     @cache
     def settled() -> list[str]:
         executing, state.is_executing = state.is_executing, False  # or what is added would run at once
+        state.failed_hosts -= state.active_hosts
         first()
         order: list[str] = its_order()
         then()
@@ -478,7 +503,7 @@ def operations_of(host: Host) -> list[str]:
 
 def planned(host: Host, op_hash: str) -> Planned:
     """With -y, pyinfra has not yet asked the operation whether it would change anything."""
-    name, data = _name(host.state, op_hash), host.state.ops[host][op_hash]
+    name, data = _name(host, op_hash), host.state.ops[host][op_hash]
     try:
         with _rehearsing(host):
             return Planned(name, data.operation_meta.will_change, bool(data.global_arguments["_if"]))
@@ -502,11 +527,14 @@ def rehearse(host: Host, function: Callable[[], None]) -> list[Planned]:
 def _rehearsing(host: Host) -> Iterator[None]:
     state, was_active = host.state, host in host.state.active_hosts
     _run(state).rehearsing.add(host)
+    stand_in: Any = object()
+    state.active_hosts.add(stand_in)  # or a fact that fails on the only host would end the run
     try:
         with ctx_host.use(host):
             yield
     finally:
         _run(state).rehearsing.discard(host)
+        state.active_hosts.discard(stand_in)
         if was_active:
             state.active_hosts.add(host)
             state.failed_hosts.discard(host)

@@ -109,6 +109,27 @@ def test_the_end_of_the_command_tells_its_cause_and_can_set_the_exit_status(run,
     assert (ran.returncode, ran.said) == (7, [cause])
 
 
+@pytest.mark.parametrize(("then", "said"), [("", "True"), ("sys.exit()", "False")])
+def test_pyinfras_exit_can_be_told_from_a_files(run, then, said):
+    deploy = f"hooks.at_the_end(lambda cause: say(hooks.is_pyinfras_own_exit(cause)))\n{then}"
+    assert run(deploy, "-y", "--dry", hosts="a").said == [said]
+
+
+@pytest.mark.parametrize(("planned", "code"), [("", 1), ("hooks.after_loading(state, list, list)", 0)])
+def test_a_host_that_fails_while_changes_are_detected_can_be_taken_back(run, planned, code):
+    deploy = """
+@operation()
+def asking():
+    if hooks.is_detecting_changes(host):
+        hooks.fail_unless_planned(host, GpulabError("off", "wake it"))
+    yield from ()
+asking()
+say(hooks.has_failed(host), hooks.is_detecting_changes(host))
+"""
+    ran = run(deploy + planned, typed="\n", hosts="a")
+    assert (ran.returncode, ran.said) == (code, ["True False"])
+
+
 def test_a_run_can_be_refused_from_a_hosts_greenlet(run):
     ran = run("hooks.refuse_run(GpulabError('no', 'so'))", hosts="a")
     assert (ran.returncode, "error: no\nhint: so" in ran.stderr, "Traceback" in ran.stderr) == (2, True, False)
@@ -166,7 +187,7 @@ python.call(name="outer", function=lambda: raising(name="inner"))
 """
     assert [line for line in run(deploy, "-y", hosts="a").said if line != "starts True"] == [
         *("ends idle False False", "changes ignored", "ends ignored True False"),
-        *("changes outer", "ends inner False False", "ends outer True True"),
+        *("changes outer", "ends inner False False", "ends outer False True"),
     ]
 
 

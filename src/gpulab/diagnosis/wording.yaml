@@ -593,9 +593,18 @@ subjects:
         explained:
           message: "the operation `{operation}` failed: {said}"
           hint: "{advice}"
+        fact:
+          message: a fact that the deploy file asks for could not be read
+        fact-explained:
+          message: "a fact that the deploy file asks for could not be read: {said}"
+          hint: "{advice}"
         function:
           message: "the function given as `{argument}` failed: {said}"
           hint: "{advice}"
+    not-checked:
+      means: The PC was ready, and then a deploy file changed it without calling `gpu_torch()` for it.
+      message: the PC has been changed since its last GPU check
+      hint: run `gpulab doctor` to check it again
     interrupted:
       means: The run was stopped before this PC was done.
       message: the run was interrupted

@@ -98,9 +98,16 @@ class PowerShellConnector(BaseConnector):
         if print_input:
             echo(f"{self.host.print_prefix}>>> {command}", err=True)
         script = "\n".join([*lines, command if isinstance(command, str) else command.get_raw_value()])
+        # An operation asks its facts again when it runs, and by then the PC may have been woken.
+        asks_again = pyinfra_hooks.is_detecting_changes(self.host)
+        if asks_again and pyinfra_hooks.has_failed(self.host):
+            return True, CommandOutput([])
         try:
             output = self._run(script, arguments)
         except GpulabError as error:
+            if asks_again:
+                pyinfra_hooks.fail_unless_planned(self.host, error)
+                return True, CommandOutput([])
             return self._failed(error), CommandOutput([])
         streams = (("stdout", output.stdout), ("stderr", output.stderr))
         combined = CommandOutput([OutputLine(name, line) for name, text in streams for line in text.splitlines()])

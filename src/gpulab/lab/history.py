@@ -11,6 +11,9 @@ class History:
         self._reports = {pc.name: pc for pc in reports}
         self.proven_stacks = {pc.stack_id for pc in self._reports.values() if pc.status == "ready" and pc.stack_id}
 
+    def ready_report(self, name: str) -> PcReport | None:
+        return self._reports[name] if name in self._reports and self._reports[name].status == "ready" else None
+
     def cards(self, name: str) -> list[str]:
         return self._reports[name].cards if name in self._reports else []
 

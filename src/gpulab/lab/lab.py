@@ -10,12 +10,15 @@ from pathlib import Path
 import click
 from pyinfra.api import Host, Inventory
 
+from gpulab import pyinfra_hooks
 from gpulab.depot import Depot
 from gpulab.lab.connectors import WinRMConnector
 from gpulab.lab.history import History
 from gpulab.lab.precedence import Layered, Presets, check_card_files, settings_for
 from gpulab.lock.checks import check_settings
 from gpulab.report.progress import Progress
+from gpulab.report.summary import deploy_command
+from gpulab.report.writer import ReportWriter
 from gpulab.stack import Card, Catalog
 from gpulab.transport.passwords import password_for
 
@@ -43,6 +46,11 @@ class Lab:
         depot = Depot(self.folder)
         atexit.register(depot.close)
         return depot
+
+    @cached_property
+    def report_writer(self) -> ReportWriter:
+        # The page is the whole lab's, so it names the plain deploy.
+        return ReportWriter(self.folder, deploy_command(pyinfra_hooks.command_line().inventory))
 
     def settings_for(self, host: Host | None, cards: Sequence[Card] = ()) -> Layered:
         return settings_for(self.inventory, host, cards, self.presets)

@@ -14,7 +14,7 @@ from gpulab.operations.step import Step, converge, due_in
 from gpulab.pc.changing import changing, licence_notice, once_idle
 from gpulab.pc.observation import Observation, observe
 from gpulab.pc.pc import ManagedPc, pc_of
-from gpulab.pc.results import as_finding
+from gpulab.pc.results import as_finding, withdraw_ready
 from gpulab.pc.turns import turns_of
 
 Commands = Generator[FunctionCommand, None, None]
@@ -63,6 +63,8 @@ def _fail(state: State, host: Host, error: GpulabError) -> bool:
 
 def _change(state: State, host: Host, pc: ManagedPc, seen: Observation, step: Step) -> bool:
     findings: list[Finding] = []
+    if not pc.report:
+        withdraw_ready(pc.lab, pc.name)
     try:
         with changing(pc, seen, due_in(seen, step), step.name) as seen:
             seen = converge(pc, seen, step)

@@ -4,6 +4,7 @@ import time
 import traceback
 from collections.abc import Callable, Sequence
 from datetime import UTC, datetime
+from functools import cache
 
 from pyinfra import logger
 
@@ -11,6 +12,7 @@ from gpulab.base.status import Status
 from gpulab.diagnosis.finding import Finding, Stop, finding, refusal, remark
 from gpulab.diagnosis.judge import status_of
 from gpulab.errors import GpulabError
+from gpulab.lab.lab import Lab
 from gpulab.pc.pc import ManagedPc
 from gpulab.pc.versions import version_pairs
 from gpulab.report.model import PcReport, ReportedFinding
@@ -84,3 +86,13 @@ def mark_unready(pc: ManagedPc, *, again: bool = False, stays_set_up: bool = Tru
         pc.marked_unready = pc.report.put(note, soon=True)
     if wait and pc.marked_unready:
         pc.marked_unready.wait()
+
+
+@cache
+def withdraw_ready(lab: Lab, name: str) -> None:
+    """Before a change to a PC that this run will not check."""
+    if earlier := lab.history.ready_report(name):
+        why = remark("not-checked")
+        findings = [ReportedFinding(code=why.code, message=why.message, hint=why.hint)]
+        entry = earlier.model_copy(update={"status": "needs-changes", "findings": findings})
+        lab.report_writer.put(entry, soon=True).wait()

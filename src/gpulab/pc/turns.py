@@ -42,7 +42,7 @@ class Turns:
         self._lab = lab
         self._lock = threading.Lock()
         # PCs that wait for the same things share a queue, so that a free place wakes one of each queue and not all.
-        self._queues: dict[tuple[int, int, bool], threading.Condition] = defaultdict(
+        self._queues: dict[tuple[object, ...], threading.Condition] = defaultdict(
             partial(threading.Condition, self._lock)
         )
         self._changing = 0
@@ -55,7 +55,7 @@ class Turns:
         with self._lock:
             while why := self._why_wait(pc, trial):
                 self._lab.progress.waiting(pc.name, why)
-                self._queues[id(trial), pc.settings.max_changing, pc.settings.try_one_first].wait()
+                self._queues[id(trial), trial.on == pc.name, pc.settings.max_changing, pc.settings.try_one_first].wait()
             trial.on = trial.on or pc.name
             self._changing += 1
         try:

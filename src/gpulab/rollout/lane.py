@@ -66,7 +66,8 @@ class Lane:
             return PcPlan([failed], [f"{failed.status}, so nothing will be changed"], plan.error_lines(failed), True)
         for operation in self._operations:
             if (work := self.calls.get(operation)) is None:
-                whole += plan_of([pyinfra_hooks.planned(host, operation)])
+                own = plan_of([pyinfra_hooks.planned(host, operation)])
+                whole += own.postponed() if whole.waits or whole.stuck else own
                 continue
             try:
                 part = work.look(self.pc)
@@ -136,10 +137,11 @@ class Lane:
         self.pc.log.other_changes += 1
         if self.result is None or self.result.status == "ready":
             self.result = None
+        if self.result is None or _changed_nothing(self.result):
             mark_unready(self.pc)
 
     def operation_ended(self, name: str, *, changed: bool, seconds: float, failed: bool) -> None:
-        self.pc.log.note(name, changed=changed and not failed, seconds=seconds)
+        self.pc.log.note(name, changed=changed, seconds=seconds)
         if failed:
             self._set_result(report_of(self.pc, [failure_finding(pyinfra_hooks.failure_of(self.pc.host))]))
             self._announce(is_last=True)
@@ -151,6 +153,8 @@ class Lane:
             self._set_result(report_of(pc, [failure_finding(pyinfra_hooks.failure_of(pc.host))]))
         elif self._is_unfinished or (self.result is None and (cut_short or pc.marked_unready)):
             self._set_result(interrupted(pc))
+        elif self.result and pc.marked_unready:
+            self._set_result(self.result)
         return self.result
 
 

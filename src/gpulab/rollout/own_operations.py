@@ -20,7 +20,11 @@ from gpulab.rollout.plan import PcPlan, error_lines
 
 def failure_finding(failure: Failure) -> Finding:
     """A command's output may hold a secret, so it is shown and not kept."""
-    name, cause = failure.operation or "?", failure.cause
+    name, cause = failure
+    if name is None and isinstance(cause, Exception):
+        return _explained("operation-failed.fact-explained", cause)
+    if name is None:
+        return fault("operation-failed.fact")
     if cause is None:
         return fault("operation-failed", operation=name)
     if isinstance(cause, int):
@@ -45,6 +49,7 @@ def plan_of(operations: list[Planned]) -> PcPlan:
         condition = " (if its condition holds)" if each.conditional and each.changes else ""
         plan.lines.append(f"{'change' if each.changes else 'no change'}: your operation: {each.name}{condition}")
         plan.changes |= each.changes
+        plan.surely_changes |= each.changes and not each.conditional
         if each.error:
             plan.findings.append(failure_finding(Failure(each.name, each.error)))
             plan.lines += error_lines(plan.findings[-1])
@@ -61,8 +66,6 @@ class OwnFunction(NamedTuple):
         try:
             return plan_of(pyinfra_hooks.rehearse(pc.host, self.call))
         except Exception as error:
-            if pyinfra_hooks.ran_out_of_hosts(pc.host.state, error):
-                return PcPlan(lines=[f"change: your operations in `{self.argument}`"], changes=True)
             failed = _explained("operation-failed.function", error, argument=self.argument)
             return PcPlan([failed], lines=error_lines(failed), changes=True)
 

@@ -1,7 +1,7 @@
 """The plan: what a deploy would do to each PC, and why."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from gpulab.base.text import count, name_list, one_line, shortened
 from gpulab.diagnosis.driver import DRIVER, REBOOT
@@ -27,6 +27,8 @@ class PcPlan:
     changes: bool = False
     repairs: list[Repair] = field(default_factory=list)
     files: list[Download] = field(default_factory=list)
+    surely_changes: bool = False  # by an operation of the lab's that has no condition
+    waits: bool = False  # a repair must wait, as on a PC in use
 
     def __add__(self, later: "PcPlan") -> "PcPlan":
         return PcPlan(
@@ -36,7 +38,14 @@ class PcPlan:
             self.changes or later.changes,
             self.repairs + later.repairs,
             self.files + later.files,
+            self.surely_changes or later.surely_changes,
+            self.waits or later.waits,
         )
+
+    def postponed(self) -> "PcPlan":
+        """For operations that this run will not reach."""
+        lines = [line.replace("change:", "later:", 1) for line in self.lines if not line.startswith("no change:")]
+        return replace(self, lines=lines)
 
     @property
     def stuck(self) -> bool:
@@ -73,9 +82,8 @@ def of_the_steps(pc: ManagedPc, seen: Observation, steps: Sequence[Step]) -> PcP
         if repair.step == DRIVER and not reason and pc.settings.reboot:
             lines.append(f"change: {REBOOT}: restart the PC, if the installer asks for it")
     lines += [line for each in seen.findings if each.status and each not in planned for line in error_lines(each)]
-    return PcPlan(
-        seen.findings, list(_heading(pc, seen)), lines, bool(planned), planned, files_for(planned, seen.target)
-    )
+    heading, files, waits = list(_heading(pc, seen)), files_for(planned, seen.target), any(map(seen.held_back, planned))
+    return PcPlan(seen.findings, heading, lines, bool(planned), planned, files, waits=waits)
 
 
 def _heading(pc: ManagedPc, seen: Observation) -> Iterator[str]:

@@ -35,15 +35,13 @@ class Provision:
         if first_refusal(seen.findings):
             return plan.refused(pc, seen.findings)
         before, after = (own.plan(pc) if own else PcPlan() for own in (self.before, self.after))
-        if seen.frozen and (before.changes or after.changes):
+        if seen.frozen and (before + after).surely_changes:
             return plan.refused(pc, [seen.frozen])
         steps = plan.of_the_steps(pc, seen, self.steps)
         if pc.lab.mode is Mode.DRY and pc.settings.transfer == "depot" and steps.files:
             delivery.check_reach(pc)
-        if any(map(seen.held_back, steps.repairs)):
-            after.lines = [line.replace("change:", "later:", 1) for line in after.lines if not line.startswith("no ")]
         self._planned = replace(seen, taken_at=time.monotonic()), pc.touches()
-        return before + steps + after
+        return before + steps + (after.postponed() if steps.waits else after)
 
     def act(self, pc: ManagedPc) -> list[Finding]:
         seen = self._survey(pc)

@@ -16,10 +16,10 @@ from gpulab.lab.lab import Mode
 from gpulab.lab.limit import chosen_by
 from gpulab.lab.opening import lab_of
 from gpulab.pc.pc import ManagedPc, pc_of
+from gpulab.pc.results import withdraw_ready
 from gpulab.report.closing import print_closing
 from gpulab.report.model import PcReport
 from gpulab.report.summary import deploy_command
-from gpulab.report.writer import ReportWriter
 from gpulab.rollout import plan
 from gpulab.rollout.lane import Lane, Work, was_cleared, went_well
 from gpulab.rollout.own_operations import failure_finding, plan_of
@@ -59,10 +59,8 @@ class Rollout:
         chosen_by(lab.inventory, self._asked.limit)
         lab.check_settings(self._lanes)
         lab.get_passwords(self._lanes)
-        # The page is the whole lab's, so it names the plain deploy.
-        self._writer = ReportWriter(lab.folder, deploy_command(self._asked.inventory))
         for lane in self._lanes.values():
-            lane.pc.report = self._writer
+            lane.pc.report = lab.report_writer
             lane.close_the_file()
 
     def _begin(self) -> None:
@@ -105,6 +103,7 @@ class Rollout:
             lane.operation_changes(name)
         else:
             lab_of(self._state).progress.say(f"{host.name}: {name}")
+            withdraw_ready(lab_of(self._state), host.name)
 
     def ended(self, host: Host, name: str, *, changed: bool, seconds: float, failed: bool) -> None:
         if lane := self._lanes.get(host):
@@ -127,7 +126,7 @@ class Rollout:
             cause = GpulabError("there is no terminal on which to ask, so nothing was changed", "add -y to go ahead")
         if isinstance(cause, GpulabError):
             pyinfra_hooks.refuse_run(cause)
-        if isinstance(cause, SystemExit) and cause.code != 2:
+        if pyinfra_hooks.is_pyinfras_own_exit(cause) or (isinstance(cause, SystemExit) and self._plans is not None):
             self._end_without_acting()
 
     def _end_without_acting(self) -> None:
@@ -157,7 +156,7 @@ class Rollout:
                 failed = failure_finding(pyinfra_hooks.failure_of(host))
                 click.echo(one_line(f"error: {host.name}: {failed.message}") + f"\nhint: {failed.hint}", err=True)
         try:
-            self._writer.flush()
+            lab_of(self._state).report_writer.flush()
         except GpulabError as error:
             click.echo(error.render(), err=True)
         else:

@@ -125,3 +125,24 @@ def test_the_example_in_the_shipped_file_works_on_a_bare_pc(replay):
     example = re.sub(r"(?m)^# ?", "", text.partition("PowerShell.\n")[2])
     assert replay.run(IMPORT + example, "-y").code == 0
     assert pc.changes[0].startswith("powercfg") and pc.changes[-1].startswith("New-Item")
+
+
+def test_with_no_wait_branches_run_side_by_side_and_a_failure_still_counts(replay):
+    first, second, begun = replay.add_played("first"), replay.add_played("second"), threading.Event()
+    first.commands["wait"] = lambda: first.log.append(f"waited: {begun.wait(20)}")
+    second.watch = lambda _: begun.set()
+    deploy = """
+if host.name == "first":
+    server.shell(commands=["wait", "exit 3"])
+else:
+    gpu_torch()
+"""
+    ran = replay.run(IMPORT + deploy, "-y", "--no-wait")
+    assert (ran.code, "waited: True" in first.log, "Traceback" in ran.stderr) == (1, True, False)
+
+
+@pytest.mark.parametrize("flags", [("--dry",), ("--dry", "-y"), ("-y",)])
+def test_the_files_own_exit_ends_the_run_with_its_message(replay, flags):
+    pc = replay.add_played("pc01")
+    ran = replay.run(IMPORT + 'gpu_torch()\nimport sys\nsys.exit("no data folder")', *flags)
+    assert (ran.code, pc.log) == (1, []) and "no data folder" in ran.stderr

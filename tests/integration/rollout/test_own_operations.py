@@ -1,6 +1,7 @@
 """A lab's own operations beside gpu_torch(), in real runs of pyinfra on played PCs."""
 
 import json
+import socket
 import threading
 
 import pytest
@@ -15,6 +16,14 @@ def first():
 def last():
     server.shell(name="Last", commands="last")
 gpu_torch(before=first, after=last, name="Our lab")
+"""
+WITH_A_FACT = """
+from pyinfra.api import operation
+from pyinfra.facts.server import Command
+@operation()
+def mend(probe="probe"):
+    if host.get_fact(Command, probe) != "sound":
+        yield "mend"
 """
 ASKED_OR_NOT = pytest.mark.parametrize("answer", [(), ("-y",)], ids=["asked", "yes"])
 
@@ -205,3 +214,92 @@ def test_pyinfras_file_operations_end_in_an_error_and_a_hint(replay, deploy, fla
     ran = replay.run(deploy.format(put='files.put(src="password.txt", dest="C:/course/a.txt")\n'), *flags, typed="\n")
     assert ran.code and "Traceback" not in ran.stderr and pc.changes == []
     assert "need a POSIX shell" in ran.stderr and "hint: use `server.shell`" in ran.stderr
+
+
+@pytest.mark.parametrize(
+    ("deploy", "code"),
+    [
+        (IMPORT + "remove()\n" + HIDE, "nothing-to-remove"),
+        (IMPORT + 'if host.name == "other":\n    gpu_torch()\n' + HIDE, "not-checked"),
+        ("from gpulab.operations import prerequisites\nprerequisites.present()", "not-checked"),
+    ],
+    ids=["remove", "for-others", "single-step"],
+)
+def test_a_pc_that_is_changed_and_not_checked_loses_ready(replay, deploy, code):
+    pc, on_disk = replay.add_played("pc01"), []
+    replay.add_played("other")
+    replay.run(IMPORT + "gpu_torch()", "-y")
+    pc.needs_a_quick_repair().watch = lambda name: name == "apply" and on_disk.append(replay.results()["pc01"][0])
+    pc.commands["hide"] = lambda: on_disk.append(replay.results()["pc01"][0])
+    assert replay.run(deploy, "-y", "--data", "remove=spring").code == 0
+    assert replay.results()["pc01"] == ("needs-changes", code) and len(on_disk) == 1 and on_disk != ["ready"]
+
+
+@pytest.mark.parametrize("place", ["before", "after"])
+def test_an_operation_with_a_fact_does_not_keep_a_pc_from_being_woken(replay, place):
+    pc = replay.add_played("pc01", room="attic")
+    pc.data["macs"] = ["aa:bb:cc:dd:ee:01"]
+    pc.server.go_silent()
+    with socket.socket(type=socket.SOCK_DGRAM) as card:
+        card.bind(("127.0.0.1", 0))
+        replay.set(wake_address=f"127.0.0.1:{card.getsockname()[1]}", winrm_connect_timeout=0.5)
+        replay.set("attic", mac=pc.data["macs"][0])
+        threading.Thread(target=lambda: card.recv(200) and pc.server.start(), daemon=True).start()
+        ran = replay.run(IMPORT + WITH_A_FACT + PLACES[place]("mend()\n"), typed="\n")
+    assert (ran.code, ran.stderr.count("Press enter"), replay.results()) == (0, 1, {"pc01": ("ready",)})
+    assert pc.changes == ["probe", "mend"]
+
+
+def test_a_pc_that_is_off_fails_a_plan_with_a_fact_whether_or_not_it_calls_gpulab(replay):
+    replay.add_played("off").server.close_port()
+    assert [replay.run(IMPORT + WITH_A_FACT + "mend()\n" + call, "--dry").code for call in ("", "gpu_torch()")] == [
+        1,
+        1,
+    ]
+
+
+def test_a_fact_of_the_file_itself_that_fails_is_reported(replay):
+    replay.add_played("good"), replay.add_played("bad")
+    fact = 'host.get_fact(Command, "exit 3" if host.name == "bad" else "probe")\n'
+    replay.run(IMPORT + WITH_A_FACT + "gpu_torch()\n" + fact, "-y")
+    assert replay.reports()["bad"].findings[0].message == "a fact that the deploy file asks for could not be read"
+
+
+def test_a_fact_that_cannot_be_read_yet_does_not_spoil_the_plan_of_a_single_pc(replay):
+    replay.add_played("pc01")
+    ran = replay.run(IMPORT + WITH_A_FACT + 'gpu_torch(after=lambda: mend("exit 1", name="Mend"))', "--dry")
+    assert ran.code == 0 and "change: your operation: Mend" in ran.stderr
+
+
+def test_the_plan_says_later_for_operations_that_the_run_will_not_reach(replay):
+    replay.add_played("hidden").hide_the_card()
+    busy = replay.add_played("busy")
+    busy.set_driver("451.67"), busy.log_on("student")
+    plan = replay.run(IMPORT + PLACES["after"](HIDE), "--dry").stderr
+    assert (plan.count("later: your operation: Hide the card"), "change: your operation" in plan) == (2, False)
+
+
+@ASKED_OR_NOT
+def test_an_operation_whose_condition_fails_leaves_a_frozen_pc_ready(replay, answer):
+    replay.add_played("pc01")
+    deploy = IMPORT + in_after('server.shell(commands="never", _if=lambda: False)\n')
+    assert replay.run(deploy, *answer, "--data", "frozen=true", typed="\n").code == 0
+
+
+@pytest.mark.parametrize("place", PLACES)
+def test_each_pc_has_its_own_name_for_an_operation_and_a_failed_one_is_no_change(replay, place):
+    for number in range(5):
+        replay.add_played(f"pc{number}")
+    replay.run(IMPORT + PLACES[place](FAIL.replace('"Copy the data"', 'f"Copy to {host.name}"')), "-y")
+    pc = replay.reports()["pc4"]
+    assert pc.findings[0].message == "the operation `Copy to pc4` failed with exit code 3"
+    assert [(step.name, step.changed) for step in pc.steps if "Copy" in step.name] == [("Copy to pc4", False)]
+
+
+def test_the_data_of_an_included_file_reaches_every_operation(replay):
+    pc = replay.add_played("pc01").needs_a_quick_repair()
+    operation = "server.shell(commands=host.data.course)\n"
+    imports = "from pyinfra import host\nfrom pyinfra.operations import server\n" + IMPORT
+    replay.write("course.py", imports + in_after(f"{operation}    {operation}"))
+    ran = replay.run('from pyinfra import local\nlocal.include("course.py", data={"course": "vision"})', typed="\n")
+    assert (ran.code, pc.changes) == (0, ["apply", "vision", "vision"])

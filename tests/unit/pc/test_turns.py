@@ -18,12 +18,13 @@ class Room:
         progress = SimpleNamespace(waiting=lambda name, why: self.events.put((name, "waits")))
         self.turns = Turns(SimpleNamespace(history=History(earlier), progress=progress))
 
+    def pc(self, name, stack="new"):
+        target = SimpleNamespace(locked=SimpleNamespace(id=stack))
+        return SimpleNamespace(name=name, settings=self.settings, target=target)
+
     def arrive(self, name, stack="new"):
-        pc = SimpleNamespace(
-            name=name, settings=self.settings, target=SimpleNamespace(locked=SimpleNamespace(id=stack))
-        )
         self.endings[name] = queue.Queue()
-        threading.Thread(target=self._live, args=(pc,), daemon=True).start()
+        threading.Thread(target=self._live, args=(self.pc(name, stack),), daemon=True).start()
         return self.next_of(name)
 
     def _live(self, pc):
@@ -89,3 +90,13 @@ def test_a_free_place_reaches_a_pc_that_can_use_it():
     assert [room.arrive(*each) for each in arrivals] == ["changes", "changes", "waits", "waits"]
     room.end("b")
     assert room.next_of("d", but="waits") == "changes"
+
+
+def test_the_pc_that_tries_a_stack_gets_a_second_turn_while_others_wait_for_it():
+    room = Room([SimpleNamespace(name="z", status="ready", stack_id="proven")], max_changing=1)
+    with room.turns.turn(room.pc("a")):
+        pass
+    arrivals = [room.arrive("c", "proven"), room.arrive("b"), room.arrive("a")]
+    assert arrivals == ["changes", "waits", "waits"]
+    room.end("c")
+    assert room.next_of("a", but="waits") == "changes"
