@@ -1,6 +1,7 @@
 """A lab that the first release set up, with that release's own files, under today's code."""
 
 import json
+import shutil
 import subprocess
 from pathlib import Path
 
@@ -25,9 +26,11 @@ def install_the_release(folder):
 @pytest.mark.long
 def test_it_is_ready_and_nothing_is_rebuilt(tmp_path, kept_until_the_end):
     release, lab = install_the_release(tmp_path), kept_until_the_end(Journey(tmp_path / "lab"))
-    subprocess.run([BIN / "gpulab", "init", lab.directory], env=release, check=True)
-    assert "before" not in (lab.directory / "deploys/gpu_torch.py").read_text(encoding="utf-8")
+    subprocess.run([BIN / "gpulab", "init", tmp_path / "shipped"], env=release, check=True)
     with lab.up({"pc01": [GTX_1050]}):
+        the_practice_labs = shutil.ignore_patterns("lab.csv", "all.py")
+        shutil.copytree(tmp_path / "shipped", lab.directory, ignore=the_practice_labs, dirs_exist_ok=True)
+        assert "before" not in (lab.directory / "deploys/gpu_torch.py").read_text(encoding="utf-8")
         lab.keep_envs_small()
         lab.set(**LIGHT)
         assert lab.run("python", "-c", "import gpulab.run.takeover", env=release).code == 0
