@@ -16,6 +16,7 @@ from gpulab.lock.model import LockedEnv, LockedStack
 from gpulab.lock.solver.job import Job, network_settings
 from gpulab.settings import Settings
 from gpulab.stack.model import Env, Stack
+from gpulab.stack.toolkits import may_mix
 
 
 class Locker:
@@ -33,6 +34,7 @@ class Locker:
         request = request_digest(stack.cards, settings, self._lab)
         if not upgrade and (entry := _entry_for(self._file.read(), request, stack)):
             return self._file.read().expand(entry)
+        self._warn_of_newer_cudnn(stack, settings)
         envs = {name: self._env(name, env, settings, write, upgrade) for name, env in stack.envs.items()}
         if not write:
             draft = Lock()
@@ -81,6 +83,14 @@ class Locker:
             else:
                 self._warn(f"the packages file's channel `{name}` is left out: `accept_anaconda_terms` is not set")
         return list(dict.fromkeys(channels))
+
+    def _warn_of_newer_cudnn(self, stack: Stack, settings: Settings) -> None:
+        for name, env in stack.envs.items():
+            if settings.cudnn == "auto" and stack.cudnn and may_mix(stack.cudnn.version, env.bundled_cudnn):
+                self._warn(
+                    f"env `{name}`: its torch brings cuDNN {env.bundled_cudnn or 'of an unknown version'}, and the "
+                    f"toolkit has {stack.cudnn.version}; if the GPU check finds that they mix, set `cudnn`"
+                )
 
     def _warn_of_overruled_versions(self, name: str, env: Env, course: Course) -> None:
         chosen = {"python": env.python, "torchvision": env.torchvision, "torchaudio": env.torchaudio}

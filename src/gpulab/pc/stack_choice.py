@@ -31,7 +31,8 @@ def choose_target(
 ) -> Target:
     check_settings(settings, lab.folder)
     locked = _best(lab.depot.locked(cards, settings), settings, survey)
-    stack = locked.stack if locked else resolve(lab.catalog, cards, settings, survey.driver)
+    earlier = (entry.stack for entry in lab.depot.entries())
+    stack = locked.stack if locked else resolve(lab.catalog, cards, settings, survey.driver, locked=earlier)
     if lab.mode is not Mode.DOCTOR and not locked:
         on_solving()
         locked = lab.depot.lock(stack, settings, write=lab.mode is Mode.DEPLOY)

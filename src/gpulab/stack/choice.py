@@ -40,11 +40,14 @@ def _choose(request: Request) -> Stack:
 
     floors = [build.driver for build in builds]
     toolkit = cudnn = None
-    if settings.cuda_toolkit != "none" and (version := pinned or toolkits.best_toolkit(catalog, builds[0].cuda)):
+    kept = toolkits.kept_toolkit(request, drivers)
+    version = pinned or kept or toolkits.best_toolkit(catalog, builds[0].cuda)
+    if settings.cuda_toolkit != "none" and version:
         toolkit = toolkits.make_toolkit(request, version)
         cudnn, why_cudnn = toolkits.choose_cudnn(request, toolkit, builds)
         floors.append(catalog.tables.cuda[toolkit.series].driver)
-        why = "as set" if pinned else "the same CUDA as " + ("the first env's torch" if several else "torch")
+        source = "the first env's torch" if several else "torch"
+        why = "as set" if pinned else toolkits.AS_LOCKED if kept else f"the same CUDA as {source}"
         reasons += [f"CUDA toolkit {version}: {why}", why_cudnn]
     else:
         reasons.append("no CUDA toolkit or cuDNN: as set; torch brings its own")

@@ -1,18 +1,32 @@
 """The stack for a PC's cards and settings, or the reason why there is none."""
 
 import re
+from collections.abc import Iterable
+from contextlib import suppress
+from dataclasses import replace
 
 from gpulab.errors import GpulabError
 from gpulab.settings import Settings
 from gpulab.stack.catalog import Catalog
 from gpulab.stack.choice import choose
+from gpulab.stack.keeping import kept_from
 from gpulab.stack.model import Card, Stack
 from gpulab.stack.nearest import nearest_hint
 from gpulab.stack.request import Conflict, Request
 
 
-def resolve(catalog: Catalog, cards: list[Card], settings: Settings, installed_driver: str | None = None) -> Stack:
-    """A stack that fits every card, the driver and the settings. Otherwise a GpulabError with the code `no-stack`."""
+def resolve(
+    catalog: Catalog,
+    cards: list[Card],
+    settings: Settings,
+    installed_driver: str | None = None,
+    *,
+    locked: Iterable[Stack] = (),
+) -> Stack:
+    """A stack that fits every card, the driver and the settings. Otherwise a GpulabError with the code `no-stack`.
+
+    Where `locked` has a stack with some of these envs, its toolkit and cuDNN stay if they still fit.
+    """
     if not cards:
         raise GpulabError(
             "there is no NVIDIA card to choose a stack for", "check the card's seat and power", code="no-stack"
@@ -26,6 +40,10 @@ def resolve(catalog: Catalog, cards: list[Card], settings: Settings, installed_d
             )
     request = Request(catalog, cards, settings, {name: settings.env(name) for name in settings.envs}, installed_driver)
     try:
-        return choose(request)
+        stack = choose(request)
     except Conflict as conflict:
         raise GpulabError(str(conflict), nearest_hint(request), code="no-stack") from None
+    if kept := kept_from(locked, stack):
+        with suppress(Conflict):
+            return choose(replace(request, kept=kept))
+    return stack

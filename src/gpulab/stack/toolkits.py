@@ -11,6 +11,7 @@ from gpulab.stack.versions import key, listed, matches, series, within
 
 # Up to 7, cuDNN is one DLL, so the parts of two copies cannot mix.
 _FIRST_CUDNN_IN_PARTS = 8
+AS_LOCKED = "as locked before"
 
 
 def best_toolkit(catalog: Catalog, pin: str) -> str | None:
@@ -39,6 +40,15 @@ def pinned_toolkit(request: Request, drivers: Drivers) -> str | None:
     if drivers.newest and key(drivers.newest) < key(floor):
         raise Conflict(f"CUDA toolkit {pin} conflicts with {drivers.label}: it needs driver {floor} or later")
     return version
+
+
+def kept_toolkit(request: Request, drivers: Drivers) -> str | None:
+    """The locked toolkit, if the catalog still has it and the driver runs it."""
+    version, tables = request.kept.toolkit, request.catalog.tables
+    if version is None or version not in tables.toolkits:
+        return None
+    floor = tables.cuda[series(version)].driver
+    return None if drivers.newest and key(drivers.newest) < key(floor) else version
 
 
 def extras_of(catalog: Catalog, cuda: str) -> set[str]:
@@ -96,22 +106,22 @@ def choose_cudnn(request: Request, toolkit: Toolkit, builds: list[Build]) -> tup
         return None, "no system cuDNN: as set; torch brings its own"
     rows = [row for row in cudnn_for(request.catalog, toolkit.series) if all(_knows(row, c) for c in request.cards)]
     bundled = [build.row.cudnn for build in builds]
-
-    def risk(row: CudnnRow) -> int:
-        return max(_risk(row.version, inside) for inside in bundled)
-
     if pin := request.pin("cudnn"):
         if not (row := next((row for row in rows if matches(pin, row.version)), None)):
             fitting = listed(row.version for row in rows) or "none"
             raise Conflict(f"cuDNN {pin} conflicts with CUDA toolkit {toolkit.version}, which takes {fitting}")
-        why = "as set" + ("; it is newer than torch's own and may mix with it" if risk(row) > 1 else "")
+        mixes = any(may_mix(row.version, inside) for inside in bundled)
+        why = "as set" + ("; it is newer than torch's own and may mix with it" if mixes else "")
+    elif row := next((row for row in rows if row.version == request.kept.cudnn.get(toolkit.series)), None):
+        why = AS_LOCKED
     else:
-        inside = bundled[0] or "0.0"
-        safe = [row for row in rows if risk(row) < 2]
-        safe = [row for row in safe if not row.needs_zlib] or safe
-        older = [row for row in safe if _risk(row.version, inside) == 0 and key(row.version)[0] <= key(inside)[0]]
-        if not (row := min(older or safe[::-1], key=risk, default=None)):
+        row = _safest(rows, bundled)
+        if row is None or row.needs_zlib:
+            # The later envs bring their own cuDNN, and must not cost the toolkit one that works.
+            row = _safest(rows, bundled[:1])
+        if row is None:
             return None, "no system cuDNN: each one for this toolkit could mix with torch's own, which is enough"
+        inside = bundled[0] or "0.0"
         if matches(inside, row.version):
             why = "the version inside torch"
         elif key(row.version) < key(inside):
@@ -120,6 +130,23 @@ def choose_cudnn(request: Request, toolkit: Toolkit, builds: list[Build]) -> tup
             why = f"the nearest for this toolkit that leaves torch's own {bundled[0] or 'copy'} alone"
     cudnn = Cudnn(version=row.version, file=request.catalog.download(row), needs_zlib=row.needs_zlib)
     return cudnn, f"cuDNN {row.version}: {why}" + ("; it may need zlibwapi.dll on PATH" if row.needs_zlib else "")
+
+
+def _safest(rows: list[CudnnRow], bundled: list[str | None]) -> CudnnRow | None:
+    """Of those that mix with no env's own, the nearest to the first env's."""
+
+    def risk(row: CudnnRow) -> int:
+        return max(_risk(row.version, inside) for inside in bundled)
+
+    inside = bundled[0] or "0.0"
+    safe = [row for row in rows if risk(row) < 2]
+    safe = [row for row in safe if not row.needs_zlib] or safe
+    older = [row for row in safe if _risk(row.version, inside) == 0 and key(row.version)[0] <= key(inside)[0]]
+    return min(older or safe[::-1], key=risk, default=None)
+
+
+def may_mix(system: str, bundled: str | None) -> bool:
+    return _risk(system, bundled) > 1
 
 
 def _risk(system: str, bundled: str | None) -> int:

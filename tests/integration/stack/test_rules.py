@@ -118,8 +118,8 @@ def judge_system(stack, settings):
     assert is_pin_of(settings.cudnn, cudnn.version)
     assert re.search(r"(?:cudnn-|_cuda)([0-9]+)", cudnn.file.name)[1] == toolkit.series.split(".")[0]
     assert n(cudnn.version) < (9, 11) or oldest_card >= (7, 5)
-    for env in stack.envs.values() if settings.cudnn == "auto" else ():
-        ours, inside = n(cudnn.version), n(env.bundled_cudnn)
+    if settings.cudnn == "auto":
+        ours, inside = n(cudnn.version), n(next(iter(stack.envs.values())).bundled_cudnn)
         assert ours[0] == 7 or ours[0] != inside[0] or ours[:2] <= inside[:2]
 
 

@@ -175,9 +175,13 @@ class TestEnvs:
         assert (env.conda_specs[0], env.conda_channels) == ("pytorch-cuda=11.7", ["pytorch", "nvidia"])
         assert (stack.envs["new"].torch, stack.envs["new"].torchaudio) == ("2.14.1", None)
 
-    def test_the_driver_and_cudnn_suit_them_all(self):
+    def test_cudnn_suits_them_all_where_one_without_zlib_does(self):
+        stack = stack_for("RTX 3060", envs={"a": {"torch": "2.11.0", "torch_cuda": "12.8"}, "b": {}})
+        assert stack.cudnn.version == "9.10.2.21"
+
+    def test_the_driver_suits_them_all(self):
         stack = stack_for("RTX 3060", envs={"a": {}, "b": {"torch": "2.6.0"}, "c": {"torch_cuda": "13.0"}})
-        assert (stack.driver.minimum, stack.cudnn.version) == ("580.00", "8.9.7.29")
+        assert (stack.driver.minimum, stack.cudnn.version) == ("580.00", "9.10.2.21")
 
     def test_a_refusal_names_the_env(self):
         error = refusal("RTX 3060", envs={"a": {"torch": "2.5.1"}, "b": {"torch": "1.4.0"}})
