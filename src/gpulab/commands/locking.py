@@ -26,6 +26,7 @@ def lock_all(depot: Depot, wanted: list[Demand], *, write: bool = True, upgrade:
     """The entries that a deploy to these PCs may use. A stack that fails leaves the others alone."""
     lab = Path.cwd()
     catalog = load_catalog(lab)
+    earlier = [] if upgrade else [entry.stack for entry in depot.entries()]
     by_request: dict[str, list[Demand]] = defaultdict(list)
     for demand in wanted:
         check_settings(demand.settings, lab)
@@ -40,7 +41,7 @@ def lock_all(depot: Depot, wanted: list[Demand], *, write: bool = True, upgrade:
                 if settings.driver == "keep" and driver:
                     entries = [entry for entry in entries if entry.stack.driver.accepts(driver)]
                 if not entries:
-                    stack = resolve(catalog, cards, settings, driver)
+                    stack = resolve(catalog, cards, settings, driver, locked=earlier)
                     entries = [depot.lock(stack, settings, write=write, upgrade=upgrade)]
                 found |= {entry.id: (entry, settings) for entry in entries}
             except GpulabError as error:
