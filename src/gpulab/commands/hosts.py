@@ -12,7 +12,8 @@ from gpulab.base.sites import without_secrets
 from gpulab.base.text import count, one_line
 from gpulab.commands.options import INVENTORY
 from gpulab.inventory.groups import list_beside, no_pcs, room_groups
-from gpulab.inventory.pcs import PcList, read_list
+from gpulab.inventory.model import PcList
+from gpulab.inventory.pcs import read_list
 from gpulab.report.terminal import console_on, encodable
 
 FORMAT_VERSION = 1
@@ -40,6 +41,8 @@ def command(file: Path, as_json: bool, encoding: str | None) -> None:
     click.echo(f"{count(len(pcs))} in {path}", err=True)
     if listed.ignored_columns:
         click.echo(one_line(f"Ignored columns: {', '.join(listed.ignored_columns)}"), err=True)
+    for skipped in listed.skipped:
+        click.echo(one_line(f"Skipped: {skipped}"), err=True)
 
 
 def _described(listed: PcList) -> list[dict[str, Any]]:

@@ -9,6 +9,7 @@ from gpulab.inventory.sheet import MOST_PCS, Cell, quoted
 
 AS_TEXT = "format the column as Text and type the value again"
 _NOTHING = {"-", "--", "—", "–", "/", "n/a", "dhcp", "无", "暂无"}
+IPV4 = re.compile(r"[0-9]{1,3}(\.[0-9]{1,3}){3}")
 _SPREADSHEET_ERROR = re.compile(r"#(N/A|REF!|VALUE!|NAME\?|DIV/0!|NUM!|NULL!|SPILL!)")
 _RANGE = re.compile(r"\[ ?([0-9]{1,9}) ?(?:[-:~–—]|\.\.) ?([0-9]{1,9}) ?\]")
 _HOST_NAME = re.compile(r"\w[\w-]{0,62}(\.\w[\w-]{0,62})*\.?")
@@ -23,6 +24,18 @@ class BadCell(Exception):
 
 def is_comment(cell: Cell) -> bool:
     return cell.text.startswith("#") and not _SPREADSHEET_ERROR.fullmatch(cell.text)
+
+
+def has_ip_or_mac(text: str) -> bool:
+    """Whether the text starts with one."""
+    plain = narrow(text[:40]).lower()
+    return bool(IPV4.match(plain) or _MAC.match(plain))
+
+
+def name_pattern(text: str) -> str | None:
+    """What the names of one series share: `pc0` for pc01 and PC17. None for a plain word or number."""
+    pattern = re.sub("[0-9]+", "0", text.casefold())
+    return pattern if "0" in pattern and any(map(str.isalpha, pattern)) else None
 
 
 def text_of(cell: Cell) -> str:
@@ -78,7 +91,7 @@ def address(text: str) -> tuple[str, int | None]:
     try:
         if port is not None and not 0 < port < 65536:
             raise ValueError(port)
-        if re.fullmatch(r"[0-9]{1,3}(\.[0-9]{1,3}){3}", host):
+        if IPV4.fullmatch(host):
             # Sheets pad with zeros so that addresses sort; a resolver would read those as octal.
             return str(ipaddress.IPv4Address(".".join(str(int(part)) for part in host.split(".")))), port
         if ":" in host:

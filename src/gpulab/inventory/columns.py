@@ -5,6 +5,7 @@ import re
 import unicodedata
 from dataclasses import dataclass, field
 
+from gpulab.inventory.cells import has_ip_or_mac
 from gpulab.inventory.sheet import MOST_COLUMNS, Row, Sheet, list_error, quoted
 from gpulab.settings import Settings
 
@@ -43,18 +44,35 @@ class Columns:
     macs: list[int] = field(default_factory=list)
     settings: dict[str, int] = field(default_factory=dict)
     ignored: list[str] = field(default_factory=list)
-    warnings: list[str] = field(default_factory=list)
+    warnings: list[tuple[str, str]] = field(default_factory=list)  # the place and the problem
+
+    @property
+    def identifying(self) -> list[int]:
+        """The columns that can give a PC its name, the best first."""
+        return [self.roles[role] for role in ("name", "host", "address") if role in self.roles]
+
+    @property
+    def used(self) -> set[int]:
+        return {*self.roles.values(), *self.macs, *self.settings.values()}
 
 
 def header_score(row: Row) -> int:
     """How many different known headers the row has; 0 unless one of them identifies a PC."""
     meanings = set(map(_meaning, _keys(row))) - {None}
-    return len(meanings) if meanings & _IDENTIFYING else 0
+    if not meanings & _IDENTIFYING:
+        return 0
+    # A PC's row can hold known words too, such as `workstation` and `Lab`.
+    return 0 if any(has_ip_or_mac(cell.text) for cell in row.cells[:MOST_COLUMNS]) else len(meanings)
+
+
+def roles_in(row: Row) -> list[str | None]:
+    """The role that each cell would have as a header."""
+    return [_ROLE_OF.get(key) for key in _keys(row)]
 
 
 def repeats_header(sheet: Sheet, row: Row, columns: Columns) -> bool:
     """Whether the row is the header again, perhaps in another language. A different header is refused."""
-    at = min(at for role, at in columns.roles.items() if role in _IDENTIFYING)
+    at = min(columns.identifying)
     if header_score(row) < 2:
         return _key(row.at(at).text) == _key(columns.header.at(at).text) and header_score(columns.header) < 2
     if all(_meaning(key) in (None, _meaning(_key(columns.header.at(at).text))) for at, key in enumerate(_keys(row))):
@@ -97,7 +115,8 @@ def find_columns(sheet: Sheet) -> Columns | None:
             columns.macs.append(at)
         elif (role or key in _SETTING_OF) and keys.index(key) != at:
             raise list_error(
-                f"{sheet.place(header, at)}: a second column is named {quoted(header.at(at).text)}",
+                f"{sheet.place(header, at)}: a second column is named {quoted(header.at(at).text)}"
+                + (", as when two tables stand side by side" if role in _IDENTIFYING else ""),
                 "keep one PC in each row, and rename or delete one of the two columns",
             )
         elif key in _SETTING_OF:
@@ -137,7 +156,7 @@ def _leave_out(sheet: Sheet, columns: Columns, at: int, key: str) -> None:
     ]
     if guess := next(filter(None, guesses), None):
         columns.warnings.append(
-            f"{place}: {quoted(title)} is ignored; rename it to `{guess}` if it means that, or start its name with `#`"
+            (place, f"{quoted(title)} is ignored; rename it to `{guess}` if it means that, or start its name with `#`")
         )
 
 

@@ -8,9 +8,8 @@ from pathlib import Path
 
 from gpulab.base.decoding import decode
 from gpulab.inventory.columns import HEADER_WITHIN, header_score
-from gpulab.inventory.sheet import MOST_BYTES, MOST_ROWS, Cell, Row, Sheet, list_error, too_large
+from gpulab.inventory.sheet import DELIMITERS, MOST_BYTES, MOST_ROWS, Cell, Row, Sheet, list_error, too_large
 
-_DELIMITERS = ",;\t|，；"
 _SAVE_AGAIN = "save it as .xlsx or as CSV UTF-8, without a password"
 
 
@@ -54,7 +53,7 @@ def _read_text(name: str, text: str) -> Sheet:
     # An added last line shows whether a quote was left open: it is then swallowed with the rest.
     end = "\0"
     try:
-        rows = list(islice(_rows(f"{text}\n{end}", max(_DELIMITERS, key=score)), MOST_ROWS + 2))
+        rows = list(islice(_rows(f"{text}\n{end}", max(DELIMITERS, key=score)), MOST_ROWS + 2))
     except csv.Error:
         raise list_error(f"{name} has a cell that does not end", 'look for a `"` that is never closed') from None
     if len(rows) > MOST_ROWS + 1:
@@ -70,4 +69,4 @@ def _rows(text: str, delimiter: str) -> Iterator[Row]:
     reader = csv.reader(io.StringIO(text, newline=None), delimiter=delimiter, skipinitialspace=True)
     for number, cells in enumerate(reader, 1):
         if any(cell.strip() for cell in cells):
-            yield Row(number, [Cell(cell.strip()) for cell in cells])
+            yield Row(number, [Cell(cell.strip(), has_lines="\n" in cell) for cell in cells])

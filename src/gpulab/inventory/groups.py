@@ -6,7 +6,8 @@ from pathlib import Path
 from typing import Any
 
 from gpulab.errors import GpulabError
-from gpulab.inventory.pcs import Pc, PcList, read_list
+from gpulab.inventory.model import Pc, PcList
+from gpulab.inventory.pcs import read_list
 from gpulab.inventory.sheet import list_error
 from gpulab.settings import CARD_GROUP_PREFIXES
 

@@ -10,11 +10,13 @@ MOST_BYTES = 2_000_000
 MOST_PCS = 5_000
 MOST_ROWS = 20_000
 MOST_COLUMNS = 200
+DELIMITERS = ",;\t|，；"
 
 
 class Cell(NamedTuple):
     text: str
     kind: Literal["text", "number", "date", "formula"] = "text"  # `formula` is one with no stored result
+    has_lines: bool = False  # in a text file
 
 
 EMPTY = Cell("")
@@ -35,6 +37,7 @@ class Sheet:
     name: str
     rows: list[Row]
     is_text: bool
+    is_hidden: bool = False  # then its rows are not read
 
     def place(self, row: Row, column: int | None = None) -> str:
         return f"{self.name}, row {row.number}" + ("" if column is None else f", column {_letters(column)}")
@@ -50,6 +53,12 @@ def too_large(name: str, limit: str) -> GpulabError:
 
 def quoted(text: str) -> str:
     return f"`{text if len(text) <= 60 else text[:57] + '...'}`"
+
+
+def number_list(noun: str, numbers: list[int], most: int = 10) -> str:
+    """Such as `row 3`, or `rows 1, 2, 9`."""
+    more = f" and {len(numbers) - most:,} more" if len(numbers) > most else ""
+    return f"{noun}{'s' if len(numbers) > 1 else ''} {', '.join(map(str, numbers[:most]))}{more}"
 
 
 def _letters(column: int) -> str:

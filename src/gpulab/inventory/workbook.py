@@ -29,7 +29,8 @@ def read_workbook(name: str, content: bytes) -> list[Sheet]:
             warnings.simplefilter("ignore")  # about styles and extensions, which do not matter here
             book = openpyxl.load_workbook(io.BytesIO(content), read_only=True, data_only=True)
             visible: list[Any] = [sheet for sheet in book.worksheets if sheet.sheet_state == "visible"]
-            return [
+            hidden = [sheet.title for sheet in book.worksheets if sheet not in visible]
+            return [Sheet(f"{name}, sheet {title}", [], is_text=False, is_hidden=True) for title in hidden] + [
                 _read_sheet(
                     f"{name}, sheet {sheet.title}" if len(visible) > 1 else name,
                     sheet,

@@ -32,10 +32,15 @@ def test_the_table_names_what_was_ignored(tmp_path, monkeypatch):
 
 
 def test_valid_utf_8_is_never_taken_for_gbk():
-    sheet = Path(__file__).parents[2] / "support/inputs/utf8-dot.csv"
+    sheet = Path(__file__).parents[2] / "support/inputs/pc-lists/utf8-dot.csv"
     assert "Lab·2" in CliRunner().invoke(command, [str(sheet)]).stdout
 
 
 def test_the_encoding_can_be_named(tmp_path):
     (tmp_path / "lab.csv").write_text("name,room\npc01,模式\n", encoding="gbk")
     assert "模式" in CliRunner().invoke(command, [str(tmp_path / "lab.csv"), "--encoding", "gbk"]).stdout
+
+
+def test_the_rows_that_gave_no_pc_are_named(tmp_path):
+    (tmp_path / "lab.csv").write_text("Our PCs\nname\npc01\n#pc02\nTotal: 1\n", encoding="utf-8")
+    assert "lab.csv, rows 1, 4, 5" in CliRunner().invoke(command, [str(tmp_path / "lab.csv")]).stderr

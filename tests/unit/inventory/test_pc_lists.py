@@ -237,6 +237,7 @@ def test_a_workbook_with_merged_rooms_and_several_sheets(tmp_path):
         Pc("b", "b", "301"),
         Pc("c", "c"),
     ]
+    assert f"{path}, sheet S2, which is hidden" in read_list(path).skipped
 
 
 @pytest.mark.parametrize(
