@@ -11,7 +11,7 @@ from rich.cells import cell_len, set_cell_size
 from gpulab.base.sites import without_secrets
 from gpulab.base.text import count, one_line
 from gpulab.commands.options import INVENTORY
-from gpulab.inventory.groups import list_beside, no_pcs, room_groups
+from gpulab.inventory.groups import group_members, list_beside, no_pcs
 from gpulab.inventory.model import PcList
 from gpulab.inventory.pcs import read_list
 from gpulab.report.terminal import console_on, encodable
@@ -26,7 +26,7 @@ FORMAT_VERSION = 1
 def command(file: Path, as_json: bool, encoding: str | None) -> None:
     """Show what gpulab reads in a PC list.
 
-    FILE is a CSV or .xlsx file, or the inventory file beside one; by default inventories/lab.py.
+    FILE is a CSV, .xlsx or Ansible INI file, or the inventory file beside one; by default inventories/lab.py.
     """
     path, listed = list_beside(file, encoding) if file.suffix == ".py" else (file, read_list(file, encoding))
     if not listed.pcs:
@@ -46,13 +46,16 @@ def command(file: Path, as_json: bool, encoding: str | None) -> None:
 
 
 def _described(listed: PcList) -> list[dict[str, Any]]:
-    group_of = room_groups(listed.pcs)
+    groups: dict[str, list[str]] = {pc.name: [] for pc in listed.pcs}
+    for group, names in group_members(listed).items():
+        for name in names:
+            groups[name].append(group)
     return [
         {
             "name": pc.name,
             "address": pc.address,
             "room": pc.room,
-            "groups": [group_of[pc.room]] if pc.room in group_of else [],
+            "groups": groups[pc.name],
             "mac": pc.macs[0] if pc.macs else None,
             "macs": pc.macs,
             "settings": _without_logins(pc.settings),

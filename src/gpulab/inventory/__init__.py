@@ -1,4 +1,4 @@
-"""The PC list: a spreadsheet as people keep it, read into PCs and pyinfra groups."""
+"""The PC list: a spreadsheet or an Ansible inventory as people keep it, read into PCs and pyinfra groups."""
 
 from gpulab.inventory.groups import pyinfra_groups
 from gpulab.inventory.model import Pc

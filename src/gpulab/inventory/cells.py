@@ -2,6 +2,7 @@
 
 import ipaddress
 import re
+import string
 import unicodedata
 
 from gpulab.base.text import one_line
@@ -11,7 +12,7 @@ AS_TEXT = "format the column as Text and type the value again"
 _NOTHING = {"-", "--", "—", "–", "/", "n/a", "dhcp", "无", "暂无"}
 IPV4 = re.compile(r"[0-9]{1,3}(\.[0-9]{1,3}){3}")
 _SPREADSHEET_ERROR = re.compile(r"#(N/A|REF!|VALUE!|NAME\?|DIV/0!|NUM!|NULL!|SPILL!)")
-_RANGE = re.compile(r"\[ ?([0-9]{1,9}) ?(?:[-:~–—]|\.\.) ?([0-9]{1,9}) ?\]")
+_RANGE = re.compile(r"\[ ?([0-9]{1,9}|[a-zA-Z]|(?=:)) ?(?:[-:~–—]|\.\.) ?([0-9]{1,9}|[a-zA-Z])(?::([0-9]{1,9}))? ?\]")
 _HOST_NAME = re.compile(r"\w[\w-]{0,62}(\.\w[\w-]{0,62})*\.?")
 _MAC = re.compile(r"(?:[0-9a-f]{2}([:. -])(?:[0-9a-f]{2}\1){4}[0-9a-f]{2}|[0-9a-f]{4}(?:[.-]?[0-9a-f]{4}){2})(?!\w)")
 
@@ -56,18 +57,22 @@ def narrow(text: str) -> str:
 
 
 def expand(text: str) -> list[str]:
-    """`pc[01-03]` as pc01, pc02 and pc03."""
+    """`pc[01-03]` as pc01, pc02 and pc03. Ansible's `[a:c]` and `[01:09:2]` work too."""
     if len(text) > 253:
         raise BadCell(f"{quoted(text)} is too long", "give one name or address in each cell")
     start, *rest = _RANGE.split(narrow(text))
     results = [start]
-    for first, last, after in zip(rest[::3], rest[1::3], rest[2::3], strict=True):
-        numbers = range(int(first), int(last) + 1)
+    for first, last, step, after in zip(rest[::4], rest[1::4], rest[2::4], rest[3::4], strict=True):
+        if first.isalpha() != last.isalpha() or int(step or 1) == 0:
+            raise BadCell(f"the range in {quoted(text)} cannot be counted", "write it as in `pc[01-40]`")
+        begin, end = map(string.ascii_letters.index if first.isalpha() else int, (first or "0", last))
+        numbers = range(begin, end + 1, int(step or 1))
         if not numbers:
             raise BadCell(f"the range in {quoted(text)} runs backwards", "write it as in `pc[01-40]`")
         if len(numbers) * len(results) > MOST_PCS:
             raise BadCell(f"{quoted(text)} makes more than the {MOST_PCS:,} PCs that a list holds", "shorten the range")
-        results = [f"{result}{number:0{len(first)}}{after}" for result in results for number in numbers]
+        parts = [string.ascii_letters[at] if first.isalpha() else str(at).zfill(len(first)) for at in numbers]
+        results = [result + part + after for result in results for part in parts]
     return results
 
 

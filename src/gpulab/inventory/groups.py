@@ -27,31 +27,29 @@ def pyinfra_groups(inventory_file: str | Path, *, encoding: str | None = None) -
     for warning in listed.warnings:
         print(f"warning: {warning}", file=sys.stderr)
     groups: dict[str, list[Any]] = {"all": [(f"@winrm/{pc.name}", _host_data(pc)) for pc in listed.pcs]}
-    group_of = room_groups(listed.pcs)
-    for pc in listed.pcs:
-        if pc.room in group_of:
-            groups.setdefault(group_of[pc.room], []).append(f"@winrm/{pc.name}")
-    # The room as it is typed works too, or group_data/A101.py would be passed over in silence.
-    taken = _taken_names(listed.pcs)
-    for room, group in group_of.items():
+    members, taken = group_members(listed), _taken_names(listed.pcs)
+    # In this order pyinfra applies the group_data files, so a section's file beats its parent's.
+    for room, group in _group_names(listed).items():
+        hosts = groups.setdefault(group, [f"@winrm/{name}" for name in members[group]])
+        # The room as it is typed works too, or group_data/A101.py would be passed over in silence.
         if room not in taken and not room.startswith(("_", *CARD_GROUP_PREFIXES)):
-            groups.setdefault(room, groups[group])
+            groups.setdefault(room, hosts)
     return groups
 
 
 def list_beside(inventory_file: Path, encoding: str | None = None) -> tuple[Path, PcList]:
     """The one list with PCs in it that is named after the inventory file."""
-    paths = [inventory_file.with_suffix(suffix) for suffix in (".csv", ".xlsx")]
+    paths = [inventory_file.with_suffix(suffix) for suffix in (".csv", ".xlsx", ".ini")]
     lists = [(path, listed) for path in paths if path.exists() and (listed := read_list(path, encoding)).pcs]
     if len(lists) > 1:
-        raise list_error(f"both {paths[0]} and {paths[1]} list PCs", "keep one, and delete or rename the other")
+        raise list_error(f"both {lists[0][0]} and {lists[1][0]} list PCs", "keep one, and delete or rename the other")
     if not lists:
         raise no_pcs(next((path for path in paths if path.exists()), paths[0]))
     path, listed = lists[0]
     if any(pc.name == inventory_file.stem for pc in listed.pcs):
         raise list_error(
             f"{path}: a PC cannot be named `{inventory_file.stem}`, which is pyinfra's group of all PCs in this list",
-            "give it another name, and put its host name in the `address` column",
+            "give it another name, and put its host name in the `address` column or in `ansible_host`",
         )
     return path, listed
 
@@ -66,10 +64,22 @@ def no_pcs(path: Path) -> GpulabError:
     )
 
 
-def room_groups(pcs: list[Pc]) -> dict[str, str]:
+def group_members(listed: PcList) -> dict[str, list[str]]:
+    """The names of each group's PCs."""
+    group_of = _group_names(listed)
+    pairs = [(title, name) for title, names in listed.sections.items() for name in names]
+    members: dict[str, dict[str, None]] = {group: {} for group in group_of.values()}
+    for room, name in (*pairs, *((pc.room, pc.name) for pc in listed.pcs)):
+        if room in group_of:
+            members[group_of[room]][name] = None
+    return {group: list(names) for group, names in members.items()}
+
+
+def _group_names(listed: PcList) -> dict[str, str]:
     """Each room's group: a name that can be a file's, and that means nothing else to pyinfra or gpulab."""
-    taken = _taken_names(pcs)
-    plain = {pc.room: re.sub(r"[^\w-]+", "_", pc.room.casefold()).strip("_-") for pc in pcs if pc.room}
+    taken = _taken_names(listed.pcs)
+    rooms = dict.fromkeys([*listed.sections, *(pc.room for pc in listed.pcs if pc.room)])
+    plain = {room: re.sub(r"[^\w-]+", "_", room.casefold()).strip("_-") for room in rooms}
     groups = {}
     for room, name in plain.items():
         group = name

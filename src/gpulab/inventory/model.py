@@ -21,7 +21,7 @@ class PcList:
     # Ansible's groups with their PCs' names, parents first. There a PC can be in more groups than its room.
     sections: dict[str, list[str]] = field(default_factory=dict)
     ignored_columns: list[str] = field(default_factory=list)
-    skipped: list[str] = field(default_factory=list)  # rows and sheets that gave no PC
+    skipped: list[str] = field(default_factory=list)  # rows, sheets and variables that were not used
     _warnings: dict[str, list[str]] = field(default_factory=dict)
 
     def warn(self, place: str, problem: str, subject: str = "") -> None:

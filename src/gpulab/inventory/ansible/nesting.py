@@ -1,0 +1,39 @@
+"""Works out which sections hold which others."""
+
+from graphlib import CycleError, TopologicalSorter
+
+from gpulab.inventory.ansible.syntax import Ini, Value
+from gpulab.inventory.sheet import list_error
+
+
+def lineages(ini: Ini) -> dict[str, set[str]]:
+    """Each section with itself and all above it. Where two set a variable, the later one wins, as in Ansible."""
+    for section in ini.sections.values():
+        if not section.is_declared:
+            raise list_error(
+                f"{ini.place(section.line)}: the file has no such section",
+                "correct the name, or add the section as `[NAME]`; `[NAME:children]` lists sections, not PCs",
+            )
+    parents = {title: section.parents | ({"all"} - {title}) for title, section in ini.sections.items()}
+    try:
+        from_the_top = list(TopologicalSorter(parents).static_order())
+    except CycleError as error:
+        line = max(ini.sections[title].line for title in error.args[1])
+        raise list_error(
+            f"{ini.place(line)}: this section is inside itself", "take it out of one `[NAME:children]`"
+        ) from None
+    depth: dict[str, int] = {}
+    lineage: dict[str, set[str]] = {}
+    for title in from_the_top:
+        depth[title] = max((depth[parent] + 1 for parent in parents[title]), default=0)
+        lineage[title] = {title}.union(*(lineage[parent] for parent in parents[title]))
+    order = sorted(lineage, key=lambda title: (depth[title], _priority(ini, title), title))
+    return {title: lineage[title] for title in order}
+
+
+def _priority(ini: Ini, title: str) -> int:
+    value = ini.sections[title].variables.get("ansible_group_priority", Value("1", 0))
+    try:
+        return int(value.text)
+    except ValueError:
+        raise list_error(f"{ini.place(value.line)}: `ansible_group_priority` is not a number", "write one") from None
