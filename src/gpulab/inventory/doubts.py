@@ -38,7 +38,9 @@ def warn_of_doubts(tables: list[Table], result: PcList) -> None:
         _skipped_rows(table, unlisted, result)
         _swallowed_rows(table, unlisted, result)
         _unused_columns(table, unlisted, result)
+        _misplaced_addresses(table, result)
         _rooms_given_once(table, result)
+        _ranges_without_brackets(table, result)
         if addressed:
             _lone_words(table, addressed - {None}, result)
 
@@ -77,6 +79,31 @@ def _unused_columns(table: Table, unlisted: _Unlisted, result: PcList) -> None:
             problem = "is in a column that is not read; keep one PC in each row, or start that column's header with `#`"
             result.warn(table.sheet.place(found[0][0], at), problem, quoted(found[0][1]))
             return
+
+
+def _misplaced_addresses(table: Table, result: PcList) -> None:
+    """A separator too few moves a row's cells to the left, and a row that was typed by hand can have two swapped."""
+    if "address" not in table.columns.roles:
+        return
+    rows = [(row, pcs[0]) for row, pcs in table.rows if pcs]
+    rooms = {pc.room for _, pc in rows}
+    uses = Counter(cell.text for row, _ in rows for cell in row.cells)
+    for row, pc in rows:
+        if IPV4.fullmatch(pc.address) or ":" in pc.address:
+            continue
+        # A gateway is in many rows, a PC's own address in one.
+        texts = [cell.text for at, cell in enumerate(row.cells) if not is_comment(table.columns.header.at(at))]
+        has_stray_ip = any(IPV4.fullmatch(text) and uses[text] == 1 for text in texts)
+        if has_stray_ip or (pc.address != pc.name and pc.address in rooms):
+            problem = "seems to have its cells in the wrong columns; check its address"
+            result.warn(table.sheet.place(row), problem, quoted(pc.name))
+
+
+def _ranges_without_brackets(table: Table, result: PcList) -> None:
+    for row, pcs in table.rows:
+        if len(pcs) == 1 and re.fullmatch(r"(\D+)[0-9]+ ?- ?\1[0-9]+", pcs[0].name):
+            problem = "is read as one PC; write a range as in `pc[01-40]`"
+            result.warn(table.sheet.place(row), problem, quoted(pcs[0].name))
 
 
 def _rooms_given_once(table: Table, result: PcList) -> None:

@@ -52,3 +52,15 @@ ctx_state.set(State())
 print(*sorted(host.name for host in _apply_inventory_limit(make_inventory("inventories/lab.py"), ["pc07", "一机房"])))
 """
     assert subprocess.check_output([sys.executable, "-c", code], cwd=lab).split() == [b"pc07", b"pc09"]
+
+
+def test_an_ansible_inventory_reaches_pyinfra_without_its_password(lab):
+    text = "[Site:children]\na101\nb202\n[a101]\npc01 ansible_host=127.0.0.7\n[b202]\npc02\n"
+    (lab / "inventories/lab.ini").write_text(f"{text}[Site:vars]\nansible_password=hunter2\n", encoding="utf-8")
+    (lab / "group_data").mkdir()
+    for group, python in {"Site": "3.12", "a101": "3.11"}.items():
+        (lab / "group_data" / f"{group}.py").write_text(f"python = {python!r}", encoding="utf-8")
+    result = pyinfra(lab, "--json", "--debug")
+    found = [(host["data"]["winrm_host"], host["data"]["python"]) for host in json.loads(result.stdout)]
+    assert found == [("127.0.0.7", "3.11"), ("pc02", "3.12")]
+    assert "hunter2" not in result.stdout + result.stderr

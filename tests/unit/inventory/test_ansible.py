@@ -131,6 +131,7 @@ def test_ranges_and_addresses(write, line, addresses):
     [
         ("python=/usr/bin/python3", {}),
         ("ansible_connection=winrm", {"winrm_https": True}),
+        ("Ansible_Connection=WinRM", {"winrm_https": True}),
         ("ansible_port=5986", {"winrm_port": 5986, "winrm_https": True}),
         ("ansible_winrm_port=80 ansible_winrm_scheme=http", {"winrm_port": 80, "winrm_https": False}),
         ("ansible_connection=psrp ansible_psrp_protocol=http", {"winrm_https": False}),
@@ -251,3 +252,7 @@ def test_a_table_is_not_taken_for_an_inventory(write, text):
 def test_yaml_is_refused_by_name(write):
     with pytest.raises(GpulabError, match="is YAML"):
         read_pcs(write("all:\n  hosts:\n    pc1:", "hosts.yml"))
+
+
+def test_a_port_after_the_name_counts_only_where_the_pc_is_first_listed(write):
+    assert read_pcs(write("[a]\npc1:5985\n[b]\npc1:5986"))[0].settings["winrm_port"] == 5985

@@ -77,6 +77,10 @@ def test_what_is_clear_is_read_without_a_warning(read, text, expected):
         ("name,ip,name.1,ip.1\npc01,10.0.0.1,pc21,10.0.0.21", "pc01", "row 2, column C: `pc21` is in a column"),
         ("name,,\npc01,,pc21", "pc01", "row 2, column C: `pc21` is in a column"),
         ("name,ip,x,y\na,10.0.0.1,c,10.0.0.3\nb,10.0.0.2,d,10.0.0.4", "a b", "column D: `10.0.0.3` is in a column"),
+        ("name,room,ip\npc01,A,10.0.0.1\npc02,10.0.0.2", "pc01 pc02", "row 3: `pc02` seems to have its cells"),
+        ("name,ip,room\npc01,10.0.0.1,A\npc02,A", "pc01 pc02", "row 3: `pc02` seems to have its cells"),
+        ("name,ip\npc01,10.0.0.1\n10.0.0.2,pc02", "pc01 10.0.0.2", "row 3: `10.0.0.2` seems to have its cells"),
+        ("name\npc01-pc40", "pc01-pc40", "row 2: `pc01-pc40` is read as one PC"),
         ("name,ip\n机房1,\npc01,10.0.0.1", "机房1 pc01", "row 2: `机房1` is taken for a PC"),
         ("room,name\nA,pc01\n,pc02\nB,pc03\n,pc04", "pc01 pc02 pc03 pc04", "row 3: `pc02` has no room"),
     ],
@@ -107,3 +111,12 @@ def test_equal_warnings_become_one_with_a_count(read):
 def test_tables_side_by_side_are_refused(read, text):
     with pytest.raises(GpulabError, match="side by side"):
         read(text)
+
+
+@pytest.mark.parametrize("file", ["seat-hash.csv", "remark-first.csv", "total-room.csv"])
+@pytest.mark.parametrize("separator", [",", ";", "\t"])
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "gbk"])
+def test_the_way_of_saving_and_a_title_change_nothing(tmp_path, file, separator, encoding):
+    text = "Our PCs,\n\n" + (INPUTS / file).read_text(encoding="utf-8")
+    (tmp_path / file).write_bytes(text.replace(",", separator).replace("\n", "\r\n").encode(encoding))
+    assert read_list(tmp_path / file).pcs == read_list(INPUTS / file).pcs

@@ -12,7 +12,7 @@ from gpulab.inventory.model import PcList
 from gpulab.inventory.sheet import number_list
 
 _IMPLIED = ("all", "ungrouped")
-_PASSWORD = re.compile(r"passw|(^|_)(pass|pwd?)$", re.IGNORECASE)
+_PASSWORD = re.compile(r"passw|(^|_)(pass|pwd?)$")
 
 
 def read_inventory(path: Path, text: str) -> PcList:

@@ -95,10 +95,11 @@ def _start_section(ini: Ini, heading: re.Match[str], number: int) -> tuple[str, 
 def _add_hosts(ini: Ini, title: str, line: str, number: int) -> int:
     pattern, *assignments = _words(line)
     names, port = _names(pattern)
-    variables = {"ansible_port": Value(port, number)} if port else {}
-    variables.update(_assignment(word, number) for word in assignments)
+    variables = dict(_assignment(word, number) for word in assignments)
+    # As in Ansible, `pc01:5986` counts only where the PC is first listed.
+    at_first = {"ansible_port": Value(port, number)} if port else {}
     for name in names:
-        host = ini.hosts.setdefault(name, Host(number))
+        host = ini.hosts.setdefault(name, Host(number, variables=dict(at_first)))
         host.variables |= variables
         host.sections.append(title)
     return len(names)
@@ -138,4 +139,4 @@ def _assignment(text: str, number: int) -> tuple[str, Value]:
         )
     value = re.split(" [#;]", value)[0]
     quoted = re.fullmatch(r"""(["'])(.*)\1""", value)
-    return key, Value(quoted[2] if quoted else value, number)
+    return key.lower(), Value(quoted[2] if quoted else value, number)

@@ -44,7 +44,7 @@ class HostReader:
     result: PcList
 
     def pc(self, section: str | None) -> Pc | None:
-        connection = (self._read("connection", str) or "").rpartition(".")[2]
+        connection = (self._read("connection", cells.narrow) or "").lower().rpartition(".")[2]
         if connection == "local":
             self._warn("is left out, because its `ansible_connection` is `local`")
             return None
