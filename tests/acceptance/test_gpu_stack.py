@@ -68,6 +68,10 @@ def test_env(pc):
 
 
 def test_gpu_computation(pc):
+    # The computation ignores these variables, but a student's Python does not.
+    home, shadows = pc.machine.variables["PYTHONHOME"], [file.path for file in pc.files("PYTHONPATH")]
+    assert not home or {same(pc.env_folder(name)) for name in pc.lock.envs} == {same(home)}, f"PYTHONHOME is {home}"
+    assert not shadows, f"the system's PYTHONPATH puts {shadows[0]} before the env's own"
     left, right = pc.matrices
     product = [
         [sum(a * b for a, b in zip(row, column, strict=True)) for column in zip(*right, strict=True)] for row in left

@@ -16,6 +16,7 @@ SAMPLE = [
     "/".join(parts)
     for parts in zip(_random.sample(_QUICK_STEPS, 6), _random.sample(MOMENTS * 2, 6), FAULTS, strict=True)
 ]
+SAMPLE.append("cudnn/their-folder")
 
 
 @pytest.fixture(scope="module")
@@ -28,7 +29,7 @@ def outcomes(ready_lab, model_lab):
 @pytest.mark.parametrize("case", SAMPLE)
 def test_the_run_recovers_or_one_rerun_does(outcomes, case):
     recovered_by_itself = outcomes[case].result()
-    assert recovered_by_itself == (not case.endswith(("/kill", "/ctrl-c")))
+    assert recovered_by_itself == (not case.endswith(("/kill", "/ctrl-c", "/their-folder")))
 
 
 def test_the_witness_sees_a_missing_file_and_a_stray_one(model_lab):

@@ -167,6 +167,8 @@ def test_an_interrupted_build_is_undone_first_and_a_failing_uninstaller_loses_no
 
         hidden.rename(listing)
         shutil.rmtree(halfway.path(rf"{ENVS}\thesis"))
+        (unfinished,) = halfway.path(rf"{CONDA}\gpulab-replaced").glob("thesis-*-unfinished/half.txt")
+        shutil.rmtree(unfinished.parent)
 
         assert remove(lab, "everything", "-y").code == 0
         assert not any(pc.path(gone).exists() for pc in (halfway, stuck) for gone in (HOME, CONDA, TOOLKITS))

@@ -122,7 +122,7 @@ def assert_repaired(seen, name, case):
     assert [case.installer in line for line in seen.installers[name]] == ([True] if case.installer else [])
     assert seen.same_toolkit[name] == ("cuDNN" not in case.steps)
     for report in (seen.first[name], seen.second[name]):
-        assert (report["status"], report["findings"]) == ("ready", [])
+        assert (report["status"], codes(report)) == ("ready", ["set-aside"] * (case.code == "conda-broken"))
     assert changed(seen.second[name]) == []
 
 

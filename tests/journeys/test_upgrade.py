@@ -57,4 +57,4 @@ def test_it_is_ready_and_nothing_is_rebuilt(tmp_path, kept_until_the_end):
         assert (
             lab.run("pyinfra", "inventories/lab.py", "deploys/remove.py", "-y", "--data", "remove=everything").code == 0
         )
-        assert not pc.path(ENVS).exists()
+        assert not pc.path(ENVS).exists(), "its env counts as gpulab's own"

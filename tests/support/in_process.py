@@ -33,6 +33,9 @@ class _FullDepot:
     def has(self, file):
         return True
 
+    def trust(self, file, sha256):
+        pass
+
     def trusted(self, file):
         return file.model_copy(update={"sha256": "0" * 64})
 

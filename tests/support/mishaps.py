@@ -1,10 +1,12 @@
 """What people and updates do to a practice PC."""
 
 import csv
+import hashlib
+import json
 import re
 import shutil
 
-from support.journey import ENVS, TOOLKITS, set_variable, variable
+from support.journey import ENVS, HOME, TOOLKITS, set_variable, variable
 
 from gpulab.on_pc.scripts import source
 from gpulab_practice.vendors.files import stand_in_file
@@ -15,6 +17,7 @@ CPU_TORCH = "torch-2.7.1+cpu-cp312-cp312-win_amd64.whl"
 _DRIVER_KEY = (
     r"SOFTWARE\Microsoft\Windows\CurrentVersion\Uninstall\{B2FE1952-0186-46C3-BAEC-A80AA35AC5B8}_Display.Driver"
 )
+_TICKS_AT_1970 = 621355968000000000
 _VC_KEY = r"Microsoft\VisualStudio\14.0\VC\Runtimes\x64"
 
 
@@ -32,13 +35,26 @@ def write(pc, path, text):
     file.write_bytes(text.encode())
 
 
+def write_as_gpulab(pc, path, text):
+    """So that the file counts as gpulab's own."""
+    write(pc, path, text)
+    for record in pc.path(rf"{HOME}\records").glob("file-*.json"):
+        if (noted := json.loads(record.read_bytes()))["path"] == path:
+            noted["written"] = [hashlib.sha256(text.encode()).hexdigest()]
+            write(pc, rf"{HOME}\records\{record.name}", json.dumps(noted))
+    if folder := next((each for each in (ENV, ENVS.removesuffix(r"\envs")) if path.startswith(each)), None):
+        found, seal = pc.path(path).stat(), rf"{folder}\.gpulab-seal"
+        stamp = f"{path[len(folder) + 1 :]}|{found.st_size}|{found.st_mtime_ns // 100 + _TICKS_AT_1970}"
+        write(pc, seal, f"{pc.path(seal).read_text(encoding='utf-8')}\n{stamp}")
+
+
 def move_in(pc, lab):
     """Makes a clone what a deploy from `lab` would have made it: each lab's mirrors have another port."""
-    for path in (r"C:\ProgramData\conda\.condarc", r"C:\ProgramData\miniconda3\.condarc"):
-        write(pc, path, _with_port(pc.path(path).read_bytes().decode(), lab.site.port))
-    settings = rf"{ENV}\gpulab\personal_env.json"
-    write(pc, settings, _with_port(pc.path(settings).read_bytes().decode(), lab.site.port))
-    write(pc, rf"{ENV}\gpulab\personal_env.py", source("personal_env.py"))  # a kept model may have an older one
+    condarcs = (r"C:\ProgramData\conda\.condarc", r"C:\ProgramData\miniconda3\.condarc")
+    for path in (*condarcs, rf"{ENV}\gpulab\personal_env.json"):
+        write_as_gpulab(pc, path, _with_port(pc.path(path).read_bytes().decode(), lab.site.port))
+    # A kept model may have an older one.
+    write_as_gpulab(pc, rf"{ENV}\gpulab\personal_env.py", source("personal_env.py"))
 
 
 def _with_port(text, port):

@@ -11,6 +11,7 @@ from gpulab.diagnosis.survey import ENVIRONMENT_KEY, REGISTRY_VALUES
 from gpulab.on_pc.scripts import source
 
 _SCRIPTS = ("survey", "run", "apply", "job_control", "clean_up", "reach", "stay_awake", "reboot", "boot_time")
+_LOOKS = ("remove_look", "strangers")
 _LABELS = {tuple(value): label for label, value in REGISTRY_VALUES.items()}
 # The sections of a ready PC's survey that each job brings about.
 _SECTIONS_OF = {"cuda-toolkit": ["toolkits"], "cudnn": ["toolkits"], "conda": ["conda", "acls"], "env": ["conda"]}
@@ -38,6 +39,7 @@ class PlayedPc(RecordedPc):
     def __init__(self, state="ready"):
         super().__init__(state)
         self.log, self.commands, self.instead, self.check = [], {}, {}, {}
+        self.strangers = {}  # folder -> the files in it that are not gpulab's
         self.watch = lambda name: None
 
     def needs_a_quick_repair(self):
@@ -52,11 +54,11 @@ class PlayedPc(RecordedPc):
 
     @property
     def changes(self):
-        return [name for name in self.log if name not in ("survey", "run", "reach", "stay_awake", "remove_look")]
+        return [name for name in self.log if name not in ("survey", "run", "reach", "stay_awake", *_LOOKS)]
 
     def answer(self, script):
         """The exit code, stdout and stderr."""
-        name = next((name for name in (*_SCRIPTS, "remove_look") if source(f"{name}.ps1") in script), None)
+        name = next((name for name in (*_SCRIPTS, *_LOOKS) if source(f"{name}.ps1") in script), None)
         if name is None:
             self._note(script)
             self.commands.get(script, lambda: None)()
@@ -88,8 +90,9 @@ class PlayedPc(RecordedPc):
 
     def _apply(self, arguments):
         self.data["ours"]["present"] = True
-        written = {file["path"] for file in arguments["files"]}
-        self.data["files"] = [file for file in self.data["files"] if file["path"] not in written] + arguments["files"]
+        written = {file["path"]: base64.b64decode(file["base64"]) for file in arguments["files"]}
+        self.data["files"] = [file for file in self.data["files"] if file["path"] not in written]
+        self.data["files"] += [{"path": path, "text": content} for path, content in written.items()]
         for value in arguments["values"]:
             if value["key"] == ENVIRONMENT_KEY:
                 self.set_variable(value["name"], **value["stored"])
@@ -126,7 +129,7 @@ class PlayedPc(RecordedPc):
         elif kind == "env":
             self.check = {}
         elif kind == "remove":
-            gone = [action.get("path", "") for action in order["actions"]]
+            gone = [action.get("claim", action).get("path", "") for action in order["actions"]]
             ours, conda = self.data["ours"], self.data["conda"]
             ours["records"] = [each for each in ours["records"] if not any(each["key"] in path for path in gone)]
             conda["envs"] = [env for env in conda["envs"] if env["prefix"] not in gone]
@@ -143,6 +146,10 @@ class PlayedPc(RecordedPc):
     def _clean_up(self, _):
         self.data["ours"]["working"] = []
         return {"busy": False}
+
+    def _strangers(self, arguments):
+        found = ((claim["path"], self.strangers.get(claim["path"], [])) for claim in arguments["claims"])
+        return {"strangers": [{"path": path, "total": len(names), "names": names[:3]} for path, names in found]}
 
     def _reach(self, _):
         return {}

@@ -3,6 +3,7 @@
 PYTHONPATH=tests .venv/bin/python -m support.record_files
 """
 
+import base64
 import json
 import tempfile
 from pathlib import Path
@@ -15,5 +16,6 @@ with tempfile.TemporaryDirectory() as folder, ready_lab(folder, "pc01") as lab:
     assert lab.deploy().code == 0
     fact = lab.run("pyinfra", "inventories/lab.py", "--json", "fact", "gpulab.facts.survey.Survey")
 (surveys,) = json.loads(fact.stdout).values()
-text = json.dumps(surveys["pc01"]["files"], indent=1)
+files = [{"path": each["path"], "text": base64.b64decode(each["base64"]).decode()} for each in surveys["pc01"]["files"]]
+text = json.dumps(files, indent=1)
 (Path(__file__).parent / "recorded/files_ready.json").write_text(text + "\n", encoding="utf-8")

@@ -1,5 +1,6 @@
 """A practice PC's recorded survey, to be damaged and then judged without Wine."""
 
+import base64
 import json
 from functools import cache
 from pathlib import Path
@@ -10,7 +11,7 @@ from gpulab.diagnosis.check import ProgramOutput, judge_check, lab_env
 from gpulab.diagnosis.judge import status_of
 from gpulab.diagnosis.survey import Survey
 from gpulab.diagnosis.target import Target
-from gpulab.diagnosis.wanted_files import condarc_files, student_files
+from gpulab.diagnosis.wanted_files import merged_condarcs, student_files
 from gpulab.lock.model import LockedStack
 from gpulab.pc.observation import judge
 from gpulab.settings import Settings
@@ -44,6 +45,10 @@ def recorded(name):
     return (Path(__file__).parent / "recorded" / f"{name}.json").read_text(encoding="utf-8")
 
 
+def _base64(text):
+    return base64.b64encode(text if isinstance(text, bytes) else text.encode()).decode()
+
+
 def version_py(version, cuda):
     return f"from typing import Optional\n\n__version__ = {version!r}\ndebug = False\ncuda: Optional[str] = {cuda!r}\n"
 
@@ -68,7 +73,8 @@ class RecordedPc:
 
     def put_files(self, target):
         """For a stack of which there is no recording."""
-        files = condarc_files(self.survey, target)
+        self.data["files"] = []
+        files = {path: each.content.decode() for path, each in merged_condarcs(self.survey, target).items()}
         for name in target.stack.envs:
             files |= student_files(self.survey, target, name)
         self.data["files"] = [{"path": path, "text": text} for path, text in files.items()]
@@ -77,6 +83,8 @@ class RecordedPc:
     def sent(self):
         """The survey as the PC's script gives it."""
         sent = dict(self.data)
+        if "files" in sent:
+            sent["files"] = [{"path": each["path"], "base64": _base64(each["text"])} for each in sent["files"]]
         if ours := sent.get("ours"):
             sent["ours"] = ours | {name: [json.dumps(each) for each in ours[name]] for name in ("jobs", "records")}
         return sent

@@ -8,11 +8,11 @@ import threading
 from support.journey import GTX_1050, tiny_wheel
 from support.mishaps import move_in
 
-from sweep import interruptions, troubles, witness
+from sweep import interruptions, their_folder, troubles, witness
 from sweep.steps import NEW_COURSE
 from sweep.trial import Trial
 
-WHOLE = troubles.CASES | interruptions.CASES
+WHOLE = troubles.CASES | their_folder.CASES | interruptions.CASES
 CASES = WHOLE | interruptions.SINGLE_STEPS
 
 

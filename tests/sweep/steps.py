@@ -5,13 +5,14 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from support.journey import HOME, TOOLKITS
-from support.mishaps import ENV, TOOLKIT, write
+from support.mishaps import ENV, TOOLKIT, write, write_as_gpulab
 
 from sweep.trial import Trial
 
 CONDA = r"C:\ProgramData\miniconda3"
 OUR_PATH = rf"{TOOLKIT}\bin;{CONDA}\condabin;"
 PREVIOUS_ENV_MARK = "previous-env.txt"
+THEIR_FOLDER = "their-folder"
 NEW_COURSE = ("--data", "packages=course")
 _VC_KEYS = r"'HKLM:\SOFTWARE\Wow6432Node\Microsoft\VisualStudio', 'HKLM:\SOFTWARE\Microsoft\VisualStudio'"
 
@@ -52,7 +53,7 @@ def _cleaning(trial):
 
 
 def _new_course(trial):
-    write(trial.pc, rf"{ENV}\{PREVIOUS_ENV_MARK}", "")
+    write_as_gpulab(trial.pc, rf"{ENV}\{PREVIOUS_ENV_MARK}", "")
     trial.arguments += NEW_COURSE
 
 
@@ -72,11 +73,11 @@ def _without_student_files(trial):
 
 
 def _leftovers(trial):
-    write(trial.pc, rf"{HOME}\work\temp\left.tmp", "")
-    for draft in (r"C:\ProgramData\conda\.condarc.old.new", rf"{HOME}\records\file.json.new"):
+    write(trial.pc, rf"{HOME}\work\temp\gpulab\left.tmp", "")
+    for draft in (r"C:\ProgramData\conda\.condarc.gpulab-old.new", rf"{HOME}\records\file.json.new"):
         write(trial.pc, draft, "")
     for number in range(1500):
-        write(trial.pc, rf"{HOME}\work\downloads\{number % 40}\{number}.part", "")
+        write(trial.pc, rf"{HOME}\work\downloads\{number % 40:08}\{number}.whl.part", "")
 
 
 def _job(name):

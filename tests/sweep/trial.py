@@ -28,6 +28,7 @@ class Trial:
         self.pc, self.random = pc, random
         self.arguments = ["--limit", pc.name]
         self.controllers = []
+        self.planted = []  # the texts of files that someone has put in gpulab's way
         self.struck = threading.Event()
         self.hold = pc.path(r"C:\Practice\hold")
         self.lab = copy.copy(lab)

@@ -7,16 +7,16 @@ import time
 from support.journey import ENVIRONMENT
 from support.mishaps import ENV, run
 
-from sweep.steps import CONDA, NEW_COURSE, OUR_PATH, PREVIOUS_ENV_MARK
+from sweep.steps import CONDA, NEW_COURSE, OUR_PATH, PREVIOUS_ENV_MARK, THEIR_FOLDER
 from sweep.trial import FOREIGN_FILES, FOREIGN_PATH
 
 # gpulab keeps these on purpose, or they differ between two good installs.
 _ANY = re.compile(
     r"__pycache__|^program files/gpulab/(backup|records)/[^/]*(?<!\.new)$|^program files/gpulab/work/logs/"
     r"|^program files/gpulab/jobs/[^/]*\.(json|lock)$|^programdata/miniconda3/envs/thesis/"
-    rf"|/site-packages/course[-/]|/{PREVIOUS_ENV_MARK}$"
+    rf"|/site-packages/course[-/]|/{PREVIOUS_ENV_MARK}$|/{THEIR_FOLDER}/|/\.gpulab-seal$"
 )
-_SET_ASIDE = re.compile(r"miniconda3\.broken-")
+_SET_ASIDE = re.compile(r"miniconda3\.broken-|gpulab-set-aside|pytorch-[-0-9]+-unfinished")
 _SHELL_IDLE_SECONDS = 181
 _READ = rf"""
 $machine = [Microsoft.Win32.Registry]::LocalMachine
@@ -77,9 +77,12 @@ def check_nothing_else_was_touched(trial, *, had_conda):
     assert not trial.installs("overlap"), f"{trial.installs('overlap')} ran beside another installer"
     for path in FOREIGN_FILES if had_conda else ():
         assert pc.path(path).read_text(encoding="utf-8") == "someone else's"
-    # The conda that was broken before the run is kept. gpulab's own half installs are not.
+    if trial.planted:
+        found = pc.drive_c.glob(f"Program*/**/{THEIR_FOLDER}/*")
+        assert sorted(file.read_text(encoding="utf-8") for file in found) == sorted(trial.planted)
+    # The conda that was broken before the run is kept, and so is one whose installer was stopped.
     aside = [each.name for each in pc.path(r"C:\ProgramData").iterdir() if _SET_ASIDE.match(each.name)]
-    assert len(aside) <= had_conda, f"left behind: {aside}"
+    assert len(aside) <= had_conda + 1, f"left behind: {aside}"
 
 
 def check_controller_left_nothing(trial):

@@ -11,6 +11,7 @@ _WRITE_WORDS = {"GA", "GW", "FA", "FW", "SD", "WD", "WO", "DC", "LC", "RP", "DT"
 
 class Ran(Frozen):
     missing: bool = False
+    untrusted: bool = False
     exit_code: int | None = None  # None: stopped at its deadline
     output: str = ""
 
@@ -29,6 +30,7 @@ class Device(Frozen):
 
 
 class Machine(Frozen):
+    windows: str
     program_files: str
     program_data: str
     notebook: bool

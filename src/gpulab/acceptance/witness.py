@@ -3,6 +3,7 @@
 import json
 import ntpath
 import random
+import re
 from collections.abc import Mapping
 from functools import cached_property
 from typing import Any
@@ -90,6 +91,8 @@ class Witness:
         path, ran = self._programs[label]["path"], self._ran.get(label)
         if ran is None:
             raise AssertionError(f"{path} was not run: {self._refusals[label] or 'the PC gave no result for it'}")
+        if ran.untrusted:
+            raise AssertionError(f"{path} was not run: standard users can change it")
         if ran.missing:
             raise AssertionError(f"there is no {path}")
         if ran.exit_code != 0:
@@ -107,10 +110,11 @@ class Witness:
 
     def _unsafe(self, path: str) -> str | None:
         """These tests run as an administrator, so they start nothing that a student could have put there."""
-        folder = ntpath.dirname(path).lower()
+        folder = ntpath.dirname(path).lower().removesuffix(r"\scripts")
+        pythons = (rf"{folder}\python.exe", rf"{folder}\lib\site-packages")
         for acl in self._found.acls:
             at = acl.path.lower()
-            concerns = (path.lower() + "\\").startswith(at + "\\") or at == rf"{folder}\lib\site-packages"
+            concerns = (path.lower() + "\\").startswith(at + "\\") or at in pythons
             if concerns and acl.other_writers:
                 return f"{acl.path} can be changed by {', '.join(acl.other_writers)}"
         return None
@@ -132,6 +136,11 @@ class Witness:
             wanted.append(files(f"conda {name}", rf"{prefix}\conda-meta", "*.json"))
             wanted.append(files(f"wheels {name}", packages, "INSTALLER", read=True, below="*.dist-info"))
             acls += [prefix, rf"{prefix}\python.exe", packages]
+        for folder in re.findall(r'(?i)\b[a-z]:\\[^;"]*', self.machine.variables["PYTHONPATH"] or ""):
+            for package in ("torch", "torchvision", "numpy", "encodings"):
+                wanted += [files("PYTHONPATH", rf"{folder}\{package}", "__init__.py")]
+                wanted += [files("PYTHONPATH", folder, f"{package}.py")]
+        acls += [rf"{self.conda}\python.exe", rf"{self.conda}\Lib\site-packages"]
         return {"files": wanted, "acls": acls}
 
     def _wanted_programs(self) -> dict[str, Program]:
@@ -142,11 +151,12 @@ class Witness:
             programs["nvcc"] = program(rf"{self.toolkit_folder(toolkit.series)}\bin\nvcc.exe", ["-V"], seconds, "nvcc")
         for name in self.settings.envs:
             prefix = self.env_folder(name)
-            variables = logon | {
-                "Path": rf"{prefix};{prefix}\Library\bin;{logon['Path'] or ''}",
+            variables = {
+                "CUDA_VISIBLE_DEVICES": logon["CUDA_VISIBLE_DEVICES"],
+                "Path": rf"{prefix};{prefix}\Library\bin;{self.machine.windows}\System32",
                 "GPULAB_WITNESS": scripts.source("witness_compute.py"),
                 "GPULAB_MATRICES": json.dumps(self.matrices),
             }
-            arguments = ["-B", "-s", "-c", "import os; exec(os.environ['GPULAB_WITNESS'], {})"]
+            arguments = ["-B", "-I", "-c", "import os; exec(os.environ['GPULAB_WITNESS'], {})"]
             programs[f"python {name}"] = program(rf"{prefix}\python.exe", arguments, seconds, name, variables, prefix)
         return programs

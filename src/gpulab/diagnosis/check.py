@@ -18,6 +18,7 @@ from gpulab.diagnosis.finding import (
 )
 from gpulab.diagnosis.survey import Survey, is_inside
 from gpulab.diagnosis.target import Target
+from gpulab.diagnosis.variables import misleading_variable
 from gpulab.diagnosis.wording import Sentence, sentence
 
 _MARK = "GPULAB-CHECK "
@@ -74,6 +75,7 @@ class CheckReport(Frozen):
 
 class ProgramOutput(Frozen):
     missing: bool = False
+    untrusted: bool = False  # not run, since standard users can change it
     exit_code: int | None = None  # None: stopped at its deadline
     output: str = ""
 
@@ -88,6 +90,8 @@ class ProgramOutput(Frozen):
     def ending(self, program: str) -> Sentence:
         if self.missing:
             return sentence("program-missing", program=program)
+        if self.untrusted:
+            return sentence("program-untrusted", program=program)
         output = " ".join(self.output.split())[-300:] or sentence("no-output")
         if self.exit_code is None:
             return sentence("program-stopped", program=program, output=output)
@@ -114,15 +118,16 @@ class CheckedEnv:
     repaired: Callable[[Finding, tuple[str, ...]], Finding] = lambda cause, _: cause
     is_ours: bool = True  # else it may lack the packages that gpulab adds for the check
     is_venv: bool = False
+    personal: bool = False  # it ran as its owner, with that user's variables
 
 
-def lab_env(name: str, survey: Survey, target: Target) -> CheckedEnv:
+def lab_env(name: str, survey: Survey, target: Target, *, personal: bool = False) -> CheckedEnv:
     def repaired(cause: Finding, packages: tuple[str, ...]) -> Finding:
         locked = target.locked_env(name)
         are_wheels = locked is not None and set(packages) <= {wheel.name for wheel in locked.wheels}
         return env_repair(cause, name, survey, target, packages if are_wheels else ())
 
-    return CheckedEnv(name, survey.folders.env(name), target.stack.envs[name].torch_cuda, repaired)
+    return CheckedEnv(name, survey.folders.env(name), target.stack.envs[name].torch_cuda, repaired, personal=personal)
 
 
 def judge_check(env: CheckedEnv, ran: ProgramOutput, survey: Survey) -> Iterator[Finding]:
@@ -139,10 +144,12 @@ def _gigabytes(kilobytes: int) -> int:
 
 def _verdict(env: CheckedEnv, ran: ProgramOutput, survey: Survey) -> Finding | None:
     name, report, ending = env.name, ran.check_report, ran.ending("python.exe")
+    if not env.personal and (misled := misleading_variable(survey, name, env.prefix)):
+        return misled
     if report is None:
         if "OMP: Error #15" in ran.output:
             return env.repaired(fault("two-openmp.loaded", env=name), ())
-        if variable := next(filter(survey.variable, ("PYTHONHOME", "PYTHONPATH")), None):
+        if env.personal and (variable := next(filter(survey.variable, ("PYTHONHOME", "PYTHONPATH")), None)):
             return fault("check-crashed.misled", env=name, ending=ending, variable=variable)
         if (ran.exit_code or 0) & 0xFFFFFFFF in _CANNOT_START or "Fatal Python error: init" in ran.output:
             return env.repaired(fault("env-damaged.no-start", env=name, ending=ending), ())

@@ -3,7 +3,8 @@
 import re
 from collections.abc import Iterator
 
-from gpulab.diagnosis import acl
+from gpulab.diagnosis import acl, trust
+from gpulab.diagnosis.claims import ENV_HOLDERS
 from gpulab.diagnosis.finding import (
     Finding,
     Gigabytes,
@@ -15,12 +16,13 @@ from gpulab.diagnosis.finding import (
 )
 from gpulab.diagnosis.survey import CONDA_PARTS, Survey
 from gpulab.diagnosis.target import Target
-from gpulab.diagnosis.wanted_files import conda_config_folder, condarc_files, outdated
+from gpulab.diagnosis.wanted_files import conda_config_folder, merged_condarcs, outdated_condarcs
 
 CONDA, CHANNELS = "conda", "channels"
 CONDA_JOB = "conda"
 _SPACE = Gigabytes(download=0.2, unpacked=0, installed=1)
-_SIGNS_OF_CONDA = {"conda-meta", "_conda.exe", "pkgs", "envs", "condabin", ".condarc"}
+_SIGNS_OF_CONDA = {"conda-meta", "_conda.exe", "condabin"}
+_OLDEST = "4.7"  # earlier ones cannot read .conda packages
 # Channels that mirrors once listed and no longer carry; one dead channel fails every solve.
 _DROPPED_CHANNELS = re.compile(r"https?://\S{1,200}/anaconda/(pkgs/(r|msys2|pro)|cloud/peterjc123)\b")
 
@@ -30,12 +32,14 @@ def judge_conda(survey: Survey, target: Target) -> Iterator[Finding]:
     installer, name = target.stack.conda, target.stack.conda_kind.title()
     values = {"folder": prefix, "conda": name, "version": installer.version}
     install = Install((installer.file,), _SPACE, prefix, licence=name)
-    started_here = survey.record("conda", prefix) is not None
     if not found.entries:
         yield repair(fault("conda-missing", **values), CONDA, install=install)
         return
-    if not started_here and not _SIGNS_OF_CONDA & {entry.lower() for entry in found.entries}:
+    if not _left_by_our_installer(survey) and not _SIGNS_OF_CONDA & {entry.lower() for entry in found.entries}:
         yield refusal("folder-not-ours.not-conda", folder=prefix)
+        return
+    if re.match(r"[0-3]\.|4\.[0-6]\.", found.version or ""):
+        yield refusal("conda-too-old", folder=prefix, found=found.version, oldest=_OLDEST)
         return
     if missing := [part for part in CONDA_PARTS if part not in found.parts]:
         broken = fault("conda-broken", part=missing[0], **values)
@@ -48,13 +52,13 @@ def judge_conda(survey: Survey, target: Target) -> Iterator[Finding]:
     yield repair(broken, CONDA, install=install, disturbs=True)
 
 
-def is_our_failed_install(survey: Survey) -> bool:
-    """Then conda's folder holds nothing of anyone's besides the envs."""
-    job, found = survey.job(CONDA_JOB), survey.conda
-    if job is None or job.subject != survey.folders.conda or set(found.parts) == set(CONDA_PARTS):
+def _left_by_our_installer(survey: Survey) -> bool:
+    """Then conda's folder is set aside, however little of conda it holds."""
+    job = survey.job(CONDA_JOB)
+    if job is None or job.subject != survey.folders.conda:
         return False
-    cut_off = job.process is not None or any(run.exit_code is None for run in job.programs)
-    return cut_off or found.entries == ["envs"]
+    failed = job.cut_short or any(run.exit_code for run in job.programs)
+    return failed or set(survey.conda.entries) <= set(ENV_HOLDERS)
 
 
 def shared_folders(survey: Survey) -> list[str]:
@@ -68,30 +72,24 @@ def unprotected(survey: Survey) -> list[str]:
     ]
 
 
-def not_ours(path: str, sddl: str, *, link: bool) -> Finding | None:
-    if link:
-        return refusal("folder-not-ours.link", folder=path)
-    owner = acl.foreign_owner(sddl)
-    return refusal("folder-not-ours", folder=path, owner=owner) if owner else None
-
-
 def judge_folders(survey: Survey, target: Target) -> Iterator[Finding]:
-    for path in (*shared_folders(survey), survey.folders.work, *map(survey.folders.env, target.stack.envs)):
-        if (found := survey.acl(path)) and (refused := not_ours(path, found.sddl, link=found.link)):
-            yield refused
-            return
-    if paths := unprotected(survey):
+    if refused := next(trust.refusals(survey, target), None):
+        yield refused
+    elif paths := unprotected(survey):
         yield repair(fault("acl-unsafe", folder=paths[0]), CONDA)
 
 
 def judge_channels(survey: Survey, target: Target) -> Iterator[Finding]:
-    files = condarc_files(survey, target)
     # A broken conda is set aside with its condarc, so this repair follows that one and waits with it.
     broken = any(each.code == "conda-broken" for each in judge_conda(survey, target))
-    if changed := outdated(survey, files) or (files if broken else {}):
-        first, channels = next(iter(changed)), ", ".join(target.settings.channels)
-        differs = fault("condarc-differs" if channels else "condarc-differs.no-channel", file=first, channels=channels)
+    if changed := list(outdated_condarcs(survey, target) or (merged_condarcs(survey, target) if broken else {})):
+        channels = ", ".join(target.settings.channels)
+        key = "condarc-differs" if channels else "condarc-differs.no-channel"
+        differs = fault(key, file=changed[0], channels=channels)
         yield repair(differs, CHANNELS, disturbs=broken, follows=broken or not survey.conda.entries)
+    for found in trust.acls_in(survey, conda_config_folder(survey)):
+        if not found.path.endswith((r"\conda", r"\.condarc", r"\condarc.d")):
+            yield remark("other-condarc", file=found.path)
     for file in survey.others.condarcs:
         if dropped := _DROPPED_CHANNELS.search(re.sub(r"(?<=://)[^\s/]*@|#.*", "", file.text)):
             yield remark("dead-channel", file=file.path, channel=dropped[0])

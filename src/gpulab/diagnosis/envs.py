@@ -4,7 +4,6 @@ from collections.abc import Callable, Iterator
 
 from packaging.version import InvalidVersion, Version
 
-from gpulab.diagnosis import acl
 from gpulab.diagnosis.conda import judge_conda
 from gpulab.diagnosis.finding import (
     Finding,
@@ -15,10 +14,10 @@ from gpulab.diagnosis.finding import (
     remark,
     repair,
 )
-from gpulab.diagnosis.students import env_acls
 from gpulab.diagnosis.survey import InstalledEnv, Survey
 from gpulab.diagnosis.target import Target, env_digest
 from gpulab.diagnosis.torch_faults import torch_fault
+from gpulab.diagnosis.trust import open_parts
 from gpulab.diagnosis.wording import sentence
 from gpulab.lock.model import LockedEnv
 from gpulab.stack.model import Env
@@ -82,7 +81,7 @@ def _torch_fault(name: str, found: InstalledEnv, target: Target) -> Finding | No
 
 
 def _judge_shared_env(survey: Survey, target: Target, name: str, found: InstalledEnv) -> Iterator[Finding]:
-    if writable := [each.path for each in env_acls(survey, name) if acl.users_can_write(each.sddl)]:
+    if writable := open_parts(survey, found.prefix):
         # Nothing in it can be trusted, so it is rebuilt whole, whatever else is wrong.
         cause = _torch_fault(name, found, target) or fault("env-writable", env=name, path=writable[0])
         yield env_repair(cause, name, survey, target)
@@ -102,7 +101,8 @@ def _judge_env(survey: Survey, target: Target, name: str, found: InstalledEnv) -
         difference, wrong_wheels = _conda_difference(name, found, locked), _wheel_differences(name, found, locked)
         built_from_this_lock = record is not None and record.version == env_digest(locked)
         # An env that was built for other settings is rebuilt, so that the old one can come back if the new one fails.
-        if built_from_this_lock and not difference:
+        # So is one that someone has made in the place of gpulab's.
+        if record and built_from_this_lock and not difference and (found.sealed or not record.sealed):
             wheels = wrong_wheels
         difference = difference or next(iter(wrong_wheels.values()), None)
         if record and not built_from_this_lock:
@@ -163,6 +163,13 @@ def _extras(found: InstalledEnv, locked: LockedEnv) -> list[str]:
     extras = found.conda_packages.keys() - conda_names
     # A conda package's dist-info may go by any name, so only pip's own additions are told apart.
     return sorted(extras | (found.pip_installed - {wheel.name for wheel in locked.wheels} - conda_names))
+
+
+def additions(env: InstalledEnv, target: Target, name: str) -> list[str]:
+    """The env's packages that a build from the lock would not bring back."""
+    locked = target.locked_env(name)
+    wanted = {each.name for each in locked.conda} | {each.name for each in locked.wheels} if locked else set()
+    return sorted((env.conda_packages.keys() | env.pip_installed) - wanted)
 
 
 def _normal(version: str) -> Version | str:

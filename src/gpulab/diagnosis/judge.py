@@ -1,6 +1,8 @@
 """All findings of a PC, root causes first."""
 
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import replace
 from typing import Literal, NamedTuple
 
 from gpulab.base.status import Status
@@ -21,7 +23,10 @@ from gpulab.diagnosis.survey import Survey
 from gpulab.diagnosis.target import Target
 from gpulab.diagnosis.toolkit import judge_toolkit
 from gpulab.diagnosis.torch_faults import judge_other_envs
-from gpulab.diagnosis.variables import judge_hidden_cards, judge_path
+from gpulab.diagnosis.variables import judge_hidden_cards, judge_open_folders, judge_path
+from gpulab.diagnosis.wording import sentence
+
+_MOST_ALIKE = 4
 
 
 def _judge_gaps(survey: Survey, _: Target) -> Iterator[Finding]:
@@ -50,7 +55,8 @@ JUDGES = (
     _Judge(judge_conda, ("conda", "ours")),
     _Judge(judge_toolkit, ("toolkits", "ours")),
     _Judge(judge_path, ("variables", "toolkits", "conda", "ours"), "all users"),
-    _Judge(judge_channels, ("files", "conda"), "all users"),
+    _Judge(judge_open_folders, ("python_path",), "all users"),
+    _Judge(judge_channels, ("files", "conda", "acls"), "all users"),
     _Judge(judge_students, ("files", "conda", "acls", "variables"), "all users"),
     _Judge(judge_firewall, (), "all users"),
     _Judge(judge_other_envs, ()),
@@ -66,7 +72,19 @@ def diagnose(survey: Survey, target: Target, *, all_users: bool = True) -> list[
             findings += list(unknown_sections(survey, *needs)) or judge(survey, target)
     if due := repairs(findings):
         findings += list(unknown_sections(survey, "disks")) or judge_disk(survey, due)
-    return by_weight(findings)
+    return by_weight(_alike_as_one(findings))
+
+
+def _alike_as_one(findings: list[Finding]) -> Iterator[Finding]:
+    """A PC with 500 profiles would bury its other findings. Of many remarks with one code, the first stands for all."""
+    remarks = Counter(each.code for each in dict.fromkeys(findings) if each.status is None)
+    seen = set()
+    for each in findings:
+        if each.status or remarks[each.code] <= _MOST_ALIKE:
+            yield each
+        elif each.code not in seen:
+            seen.add(each.code)
+            yield replace(each, problem=sentence("many-alike", first=each.problem, more=remarks[each.code] - 1))
 
 
 def by_weight(findings: Iterable[Finding]) -> list[Finding]:

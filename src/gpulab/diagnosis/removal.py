@@ -5,8 +5,9 @@ import re
 from dataclasses import dataclass, field
 from typing import Any
 
-from gpulab.diagnosis import acl
-from gpulab.diagnosis.conda import CHANNELS, CONDA, not_ours
+from gpulab.diagnosis import acl, claims
+from gpulab.diagnosis.claims import Claim
+from gpulab.diagnosis.conda import CHANNELS, CONDA
 from gpulab.diagnosis.envs import ENV
 from gpulab.diagnosis.finding import (
     Finding,
@@ -14,12 +15,13 @@ from gpulab.diagnosis.finding import (
 )
 from gpulab.diagnosis.leftovers import CLEAN_UP
 from gpulab.diagnosis.prerequisites import PREREQUISITES
-from gpulab.diagnosis.removal_survey import Traces, conda_folders, cudnn_files
+from gpulab.diagnosis.removal_survey import FoundPath, Traces, conda_folders
 from gpulab.diagnosis.students import STUDENTS
 from gpulab.diagnosis.survey import ENVIRONMENT_KEY, Record, Stored, Survey, is_inside, path_key, same_path
 from gpulab.diagnosis.toolkit import CUDNN, TOOLKIT
+from gpulab.diagnosis.trust import not_ours, open_parts, refusals_for_conda
 from gpulab.diagnosis.variables import PATH, split_list
-from gpulab.diagnosis.wanted_files import conda_config_folder, kernel_folder, shortcut_path
+from gpulab.diagnosis.wanted_files import conda_config_folder, kernel_folder, opening_files
 from gpulab.diagnosis.wording import Sentence, sentence
 from gpulab.on_pc.programs import program
 from gpulab.stack.model import version_key
@@ -42,12 +44,13 @@ class Removals:
     interrupted_builds: list[str] = field(default_factory=list)  # undone first, which may bring an older env back
     due: list[Removal] = field(default_factory=list)
     left: list[Sentence] = field(default_factory=list)  # what stays, and why
-    last: list[str] = field(default_factory=list)  # gpulab's own files and folders, once nothing else is due
+    last: list[Claim] = field(default_factory=list)  # gpulab's own folders, once nothing else is due
+    cleans_up: bool = False
 
     @property
     def changes(self) -> list[tuple[str, Sentence]]:
         builds = [(ENV, sentence("undo-build", env=name)) for name in self.interrupted_builds]
-        own = [(CLEAN_UP, sentence("remove-own-files"))] if self.last else []
+        own = [(CLEAN_UP, sentence("remove-own-files"))] if self.last or self.cleans_up else []
         return [*builds, *((each.step, each.text) for each in self.due), *own]
 
 
@@ -71,10 +74,32 @@ def _set(key: str, name: str | None, surveyed: Stored, stored: Stored | None) ->
     return _do("set", key=key, name=name, surveyed=surveyed.value, stored=stored and stored.model_dump())
 
 
-def _put_back(record: Record) -> Action:
-    if record.previous:
-        return _do("write", path=record.path, text=record.previous.value)
-    return _do("delete", path=record.path)
+def _file_action(verb: str, record: Record, surveyed: str | None = None) -> Action:
+    text = record.previous.value if record.previous else None
+    return _do(
+        verb, file={"path": record.path, "surveyed": surveyed, "original": record.original, "original_text": text}
+    )
+
+
+def _set_aside(path: str, to: str | None = None) -> Action:
+    return _do("set-aside", path=path, to=to)
+
+
+def _is_the_original(record: Record, now: FoundPath) -> bool:
+    if record.original:
+        return now.sha256 == record.original
+    return record.previous is not None and now.text == record.previous.value
+
+
+def _remove(claim: Claim) -> Action:
+    return _do("remove", claim=claim.model_dump())
+
+
+def _is_ours(record: Record, now: FoundPath, wanted: str | None) -> bool:
+    """`wanted` is what gpulab would write into an empty file, and so holds nothing of anyone else's."""
+    if now.sha256 in record.written and not record.edited:
+        return True
+    return wanted is not None and _without_what_may_move(now.text or "") == _without_what_may_move(wanted)
 
 
 class _Judge:
@@ -83,6 +108,8 @@ class _Judge:
         self.found = Removals()
         self._builds = [journal.removesuffix(".json") for journal in survey.ours.journals]
         self._settled: set[str] = set()
+        self._envs_set_aside: list[str] = []
+        self._at_the_end: list[Action] = []
 
     def unsafe_folder(self) -> Finding | None:
         condas = [conda + below for conda in conda_folders(self.survey) for below in ("", r"\envs")]
@@ -90,7 +117,7 @@ class _Judge:
             found = self.traces.path(path)
             if found and (refused := not_ours(path, found.sddl or "", link=found.link)):
                 return refused
-        return None
+        return next(refusals_for_conda(self.survey), None) if self.survey.records else None
 
     def envs(self, names: list[str]) -> None:
         self.found.interrupted_builds = [name for name in self._builds if name.lower() in map(str.lower, names)]
@@ -103,8 +130,7 @@ class _Judge:
             if self.survey.env(name):
                 self.found = Removals(refusal("env-not-ours", env=name))
                 return
-        if self.survey.ours.working and not self.found.changes:
-            self.found.last = [rf"{self.survey.folders.home}\jobs\job.ps1"]
+        self.found.cleans_up = bool(self.survey.ours.working) and not self.found.changes
 
     def everything(self, condarc: str) -> None:
         survey = self.survey
@@ -119,28 +145,27 @@ class _Judge:
             self._value(record)
         for record in self._records("env"):
             self._env(record)
-        kept = [record for record in self._records("conda") if not self._conda(record)]
+        kept = [record for record in self._records("conda") if not self._conda(record, condarc)]
         for record in self._records("file"):
             self._file(record, condarc)
         for record in self._records("cudnn"):
             self._cudnn(record)
         for record in self._records("toolkit"):
             self._toolkit(record)
+        for claim in claims.of_own_folders(survey):
+            self._note_strangers(claim.path)
         self.found.left.append(sentence("driver-stays"))
-        if kept:
-            # With conda's record on the PC, a later run can still take conda out.
-            if survey.ours.jobs or survey.ours.working or self.found.due:
-                below = ("backup", "jupyter", "journal", "jobs")
-                self.found.last = [survey.folders.work, *(rf"{survey.folders.home}\{each}" for each in below)]
-        elif survey.ours.present:
-            self.found.last = [survey.folders.work, survey.folders.home]
+        if self.found.due:
+            self.found.due[-1].actions.extend(self._at_the_end)
+        if (survey.ours.jobs or survey.ours.working or self.found.due) if kept else survey.ours.present:
+            self.found.last = [claims.of_work(survey), *claims.of_home(survey, keep_records=bool(kept))]
 
     def _records(self, kind: str) -> list[Record]:
         return [each for each in self.survey.records if each.kind == kind and each.key not in self._settled]
 
     def _add(self, step: str, text: Sentence, actions: list[Action], records: list[Record]) -> None:
         self._settled |= {record.key for record in records}
-        forget = [_do("delete", path=rf"{self.survey.folders.home}\records\{record.key}.json") for record in records]
+        forget = [_do("forget", path=self.survey.folders.record(record)) for record in records]
         self.found.due.append(Removal(step, text, [*actions, *forget]))
 
     def _forget(self, step: str, record: Record, *, changed: bool) -> None:
@@ -150,17 +175,35 @@ class _Judge:
         self._add(step, sentence("forget", what=what), [], [record])
 
     def _env(self, record: Record) -> None:
-        name = ntpath.basename(record.path)
-        kernel, shortcut = kernel_folder(self.survey, name), shortcut_path(self.survey, name)
-        files = [
-            each
-            for each in self._records("file")
-            if same_path(each.path, shortcut) or is_inside(each.path, kernel) or is_inside(each.path, record.path)
-        ]
-        actions = [_put_back(each) for each in files if same_path(each.path, shortcut)]
-        actions += [_do("prune", path=self.survey.folders.start_menu)]
-        actions += [_do("delete", path=path) for path in (kernel, record.path)]
-        self._add(ENV, sentence("remove-env", env=name), actions, [*files, record])
+        survey, name = self.survey, ntpath.basename(record.path)
+        opening, actions = opening_files(survey, name, record.path), []
+        files = [each for each in self._records("file") if is_inside(each.path, record.path)]
+        for path, text in opening.items():
+            if file := survey.record("file", path):
+                files.append(file)
+                actions += self._put_back(file, text)
+        actions += [_do("prune", path=path) for path in (survey.folders.start_menu, kernel_folder(survey, name))]
+        claim, strangers = claims.of_env(survey, record.path), self.traces.strangers_in(record.path)
+        aside = claims.beside_envs(record.path, claims.REPLACED)
+        if open_parts(survey, record.path):
+            said, last = sentence("set-open-env-aside", env=name, aside=aside), _set_aside(record.path, claim.whole_to)
+        elif strangers:
+            said, last = sentence("set-env-aside", env=name, files=strangers.listed, aside=aside), _remove(claim)
+        else:
+            said, last = sentence("remove-env", env=name), _remove(claim)
+        if said.key != "remove-env":
+            self._envs_set_aside.append(record.path)
+        self._add(ENV, said, [*actions, last], [*files, record])
+
+    def _put_back(self, record: Record, wanted: str | None) -> list[Action]:
+        """For a shortcut or a kernel, which would lead nowhere if it stayed."""
+        now = self.traces.path(record.path)
+        if now is None or _is_the_original(record, now):
+            return []
+        if _is_ours(record, now, wanted):
+            return [_file_action("restore", record, now.sha256)]
+        self.found.left.append(sentence("edited-set-aside", file=record.path, aside=self.survey.folders.set_aside))
+        return [_set_aside(record.path), _file_action("restore", record)]
 
     def _cuda_path(self) -> None:
         """NVIDIA's installer sets it too, and then no record holds the value before."""
@@ -215,12 +258,16 @@ class _Judge:
     def _file(self, record: Record, condarc: str) -> None:
         now, is_condarc = self.traces.path(record.path), ntpath.basename(record.path) == ".condarc"
         step = CHANNELS if is_condarc else STUDENTS
-        if now is None or (record.previous and now.text == record.previous.value):
+        # Two files can have the same backup, so none goes before all are back.
+        self._at_the_end.append(_file_action("drop-backups", record))
+        if now is None or _is_the_original(record, now):
             self._forget(step, record, changed=False)
-        elif is_condarc and _without_envs_folder(now.text or "") != _without_envs_folder(condarc):
-            self._forget(step, record, changed=True)
+        elif not _is_ours(record, now, condarc if is_condarc else None):
+            if record.previous:
+                self.found.left.append(sentence("edited-stays", file=record.path, aside=self.survey.folders.set_aside))
+            self._forget(step, record, changed=not record.previous)
         else:
-            actions = [_put_back(record)]
+            actions = [_file_action("restore", record, now.sha256)]
             if is_inside(record.path, conda_config_folder(self.survey)):
                 actions.append(_do("prune", path=conda_config_folder(self.survey)))
             text = (
@@ -228,37 +275,45 @@ class _Judge:
             )
             self._add(step, text, actions, [record])
 
-    def _conda(self, record: Record) -> bool:
+    def _conda(self, record: Record, condarc: str) -> bool:
         """False if it must stay."""
         conda, found = record.path, self.traces.path(record.path)
         envs = self.traces.folders_in(rf"{conda}\envs")
-        half_built = {path_key(rf"{conda}\envs\{name}") for name in self._builds}
-        foreign = [each for each in envs if not self.survey.record("env", each) and path_key(each) not in half_built]
-        if foreign := foreign + self.traces.folders_in(rf"{conda}\gpulab-replaced"):
+        foreign = [each for each in envs if not self.survey.record("env", each)]
+        foreign += [each for each in self._envs_set_aside if is_inside(each, conda)]
+        if foreign := foreign + self.traces.folders_in(rf"{conda}\{claims.REPLACED}"):
             self.found.left.append(sentence("conda-stays", folder=conda, envs=", ".join(foreign)))
             return False
+        own_file, now = self.survey.record("file", rf"{conda}\.condarc"), self.traces.path(rf"{conda}\.condarc")
+        claim = claims.of_conda(
+            self.survey, record, condarc_is_ours=bool(own_file and now and _is_ours(own_file, now, condarc))
+        )
+        self._note_strangers(conda)
         # Where students can write, the uninstaller could be theirs.
         files = found.files if found and not acl.users_can_write(found.sddl or "") else []
         # Without `_?=`, which comes last and unquoted, it goes on in a copy of itself and returns at once.
-        actions = [
+        actions = [_do("clear-strangers", claim=claim.model_dump())]
+        actions += [
             _do("uninstall", program=program(path, f"/S _?={conda}", self.seconds, "conda's uninstaller"))
             for path in files
             if re.fullmatch(r"uninstall-mini(conda|forge)3\.exe", ntpath.basename(path).lower())
         ]
-        actions.append(_do("delete", path=conda))
+        actions.append(_remove(claim))
         actions += [_do("delete-key", key=each.key) for each in self.traces.programs if is_inside(each.command, conda)]
         inside = [each for each in self._records("file") if is_inside(each.path, conda)]
         self._add(CONDA, sentence("uninstall-conda", folder=conda), actions, [*inside, record])
         return True
 
+    def _note_strangers(self, folder: str) -> None:
+        if found := self.traces.strangers_in(folder):
+            aside = self.survey.folders.set_aside
+            self.found.left.append(sentence("files-kept-aside", folder=folder, files=found.listed, aside=aside))
+
     def _cudnn(self, record: Record) -> None:
-        actions = []
-        for path, size in cudnn_files(record).items():
-            found = self.traces.path(path)
-            if found and str(found.size) == size:
-                actions.append(_do("delete", path=path))
-            elif found:
-                self.found.left.append(sentence("other-file-stays", file=path))
+        """Other people's cuDNN files stay where they are, since their programs may use them."""
+        if found := self.traces.strangers_in(record.path):
+            self.found.left.append(sentence("other-file-stays", files=found.listed, folder=record.path))
+        actions = [_do("remove-own", claim=claims.of_cudnn(self.survey, record.path).model_dump())]
         self._add(CUDNN, sentence("delete-cudnn", version=record.version, folder=record.path), actions, [record])
 
     def _toolkit(self, record: Record) -> None:
@@ -273,8 +328,10 @@ class _Judge:
                 run = program(command[1], f"{command[2]} -silent -n", self.seconds, "NVIDIA's uninstaller")
                 actions.append(_do("uninstall", key=package.key, program=run))
         if not actions and self.traces.path(nvcc):
-            text = sentence("delete-toolkit", folder=root, version=record.version)
-            actions = [_do("delete", path=root)]
+            text = sentence(
+                "set-toolkit-aside", folder=root, version=record.version, aside=self.survey.folders.set_aside
+            )
+            actions = [_set_aside(root)]
         # What the uninstaller leaves, someone else has put there.
         actions += [_do("expect-gone", path=nvcc), _do("prune", path=root, deep=True)]
         actions += [_do("prune", path=parent) for parent in (ntpath.dirname(root), root.rsplit("\\", 2)[0])]
@@ -286,6 +343,6 @@ class _Judge:
         self._add(TOOLKIT, text, actions, [record])
 
 
-def _without_envs_folder(condarc: str) -> str:
-    """That line follows `conda_prefix`, which may have moved since."""
-    return re.sub(r"envs_dirs:\r\n[^\n]*", "", condarc)
+def _without_what_may_move(condarc: str) -> str:
+    """The first release had another first line, and `envs_dirs` follows `conda_prefix`."""
+    return re.sub(r"^# Written by gpulab[^\n]*|envs_dirs:\r\n[^\n]*\\envs\"", "", condarc)

@@ -1,10 +1,14 @@
 """What on_pc/remove_look.ps1 is asked about a PC's records, and what it answers."""
 
 import ntpath
+from collections.abc import Iterator
 from typing import Any
 
 from gpulab.base.frozen import Frozen
-from gpulab.diagnosis.survey import Record, Stored, Survey, same_path
+from gpulab.diagnosis import claims
+from gpulab.diagnosis.claims import Claim, Strangers
+from gpulab.diagnosis.survey import Stored, Survey, same_path
+from gpulab.diagnosis.trust import open_parts
 from gpulab.diagnosis.wanted_files import conda_config_folder
 
 
@@ -14,6 +18,7 @@ class FoundPath(Frozen):
     size: int | None = None
     sddl: str | None = None
     text: str | None = None
+    sha256: str | None = None
     files: list[str] = []
     folders: list[str] = []
 
@@ -31,6 +36,7 @@ class InstalledProgram(Frozen):
 
 class Traces(Frozen):
     paths: list[FoundPath] = []
+    strangers: list[Strangers] = []
     values: list[FoundValue] = []
     programs: list[InstalledProgram] = []
 
@@ -40,15 +46,12 @@ class Traces(Frozen):
     def value(self, key: str, name: str | None) -> Stored | None:
         return next((each.stored for each in self.values if (each.key, each.name) == (key, name)), None)
 
+    def strangers_in(self, path: str) -> Strangers | None:
+        return next((each for each in self.strangers if each.total and same_path(each.path, path)), None)
+
     def folders_in(self, path: str) -> list[str]:
         found = self.path(path)
         return found.folders if found else []
-
-
-def cudnn_files(record: Record) -> dict[str, str]:
-    """path -> the size that it had when gpulab copied it"""
-    parts = (item.rpartition(" ") for item in record.items)
-    return {rf"{record.path}\{name}": size for name, _, size in parts}
 
 
 def conda_folders(survey: Survey) -> list[str]:
@@ -57,13 +60,25 @@ def conda_folders(survey: Survey) -> list[str]:
     return list(dict.fromkeys([*(record.path for record in survey.records if record.kind == "conda"), *envs]))
 
 
+def _claims(survey: Survey) -> Iterator[Claim]:
+    yield from claims.of_own_folders(survey)
+    for record in survey.records:
+        if record.kind == "env" and not open_parts(survey, record.path):
+            yield claims.of_env(survey, record.path)
+        elif record.kind == "conda":
+            claim = claims.of_conda(survey, record, condarc_is_ours=True)  # that file is judged by its own record
+            yield claim.model_copy(update={"skip": claims.ENV_HOLDERS})
+        elif record.kind == "cudnn":
+            yield claims.of_cudnn(survey, record.path)
+
+
 def questions(survey: Survey) -> dict[str, Any]:
     closely = [conda_config_folder(survey), survey.folders.work]
     closely += [conda + below for conda in conda_folders(survey) for below in ("", r"\envs", r"\gpulab-replaced")]
     closely += [record.path for record in survey.records if record.kind == "file"]
-    plainly = [path for record in survey.records if record.kind == "cudnn" for path in cudnn_files(record)]
-    plainly += [rf"{record.path}\bin\nvcc.exe" for record in survey.records if record.kind == "toolkit"]
+    plainly = [rf"{record.path}\bin\nvcc.exe" for record in survey.records if record.kind == "toolkit"]
     return {
         "paths": [{"path": path, "closely": path in closely} for path in (*closely, *plainly)],
+        "claims": [claim.model_dump() for claim in _claims(survey)],
         "values": [{"key": record.path, "name": record.name} for record in survey.records if record.name],
     }

@@ -10,21 +10,20 @@ from gpulab.diagnosis.finding import (
     remark,
     repair,
 )
-from gpulab.diagnosis.survey import Acl, Stored, Survey, is_inside, same_path
+from gpulab.diagnosis.survey import Stored, Survey, same_path
 from gpulab.diagnosis.target import Target
+from gpulab.diagnosis.trust import acls_in, open_parts
 from gpulab.diagnosis.variables import split_list
 from gpulab.diagnosis.wanted_files import jupyter_folder, outdated, student_files
 
 STUDENTS = "student access"
 
 
-def env_acls(survey: Survey, name: str) -> list[Acl]:
-    prefix = survey.folders.env(name)
-    return [each for each in survey.acls if same_path(each.path, prefix) or is_inside(each.path, prefix)]
-
-
 def unreadable(survey: Survey, name: str) -> list[str]:
-    return [each.path for each in env_acls(survey, name) if not acl.users_can_run(each.sddl)]
+    """None in an env that users can change: that one is rebuilt, since a new ACL would hide what they have done."""
+    prefix = survey.folders.env(name)
+    found = [] if open_parts(survey, prefix) else acls_in(survey, prefix)
+    return [each.path for each in found if not acl.users_can_run(each.sddl)]
 
 
 def wanted_jupyter_path(survey: Survey) -> Stored | None:

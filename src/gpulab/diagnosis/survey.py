@@ -1,5 +1,7 @@
 """What on_pc/survey.ps1 is asked, and what it answers."""
 
+import base64
+import hashlib
 import json
 import ntpath
 import re
@@ -45,6 +47,16 @@ TOOLKIT_OPTIONAL = {
 }
 CUDNN_FOLDERS = ("bin", r"bin\x64", "include", "lib", r"lib\x64")
 CONDA_PARTS = ("python.exe", r"Scripts\conda.exe", r"condabin\conda.bat")
+# Of conda and of each env: what its Python starts from. Their ACLs are read, and those of its .pth files.
+PYTHON_PARTS = ("python.exe", "Lib", r"Lib\site-packages", r"Library\bin", "DLLs", "Scripts", r"Scripts\conda.exe")
+ENV_FILES = (
+    r"Lib\site-packages\gpulab.pth",
+    r"gpulab\personal_env.py",
+    r"gpulab\personal_env.json",
+    r"gpulab\constraints.txt",
+)
+# What a folder of PYTHONPATH must not hold. `encodings` is a sign of another Python's library.
+PYTHON_MODULES = ("torch", "torchvision", "numpy", "encodings")
 _VERSION = r"[0-9]{1,6}\.[0-9]{1,6}"
 
 
@@ -84,6 +96,18 @@ class Folders(Frozen):
     @property
     def above_envs(self) -> str:
         return self.env_root or self.conda
+
+    @property
+    def set_aside(self) -> str:
+        """Beside gpulab's own folder, which a removal deletes."""
+        return f"{self.home}-set-aside"
+
+    @property
+    def scratch(self) -> str:
+        return rf"{self.work}\temp\gpulab"
+
+    def record(self, record: "Record") -> str:
+        return rf"{self.home}\records\{record.key}.json"
 
     def env(self, name: str) -> str:
         return rf"{self.above_envs}\envs\{name}"
@@ -168,13 +192,20 @@ class Variable(Frozen):
 class PathFolder(Frozen):
     path: str
     exists: bool = True
+    trusted: bool = False  # only administrators can change it
     nvcc: bool = False
     zlib_machine: int | None = None  # the PE machine type of its zlibwapi.dll
     openssl: list[str] = []
 
 
+class PythonPathFolder(Frozen):
+    path: str
+    modules: list[str] = []  # those of PYTHON_MODULES that it holds
+
+
 class InstalledToolkit(Frozen):
     root: str
+    trusted: bool = True  # else its nvcc was not run
     nvcc: str = ""
     parts: list[str] = []
     cudnn_defines: list[str] = []
@@ -200,6 +231,7 @@ def _assigned(name: str, source: str | None) -> str | None:
 class InstalledEnv(Frozen):
     prefix: str
     python: bool = False
+    sealed: bool = False  # gpulab has built it: see on_pc/keeping.ps1
     conda_records: list[str] = []  # "python-3.12.1-h2628c8c_1_cpython.json"
     wheels: list[str] = []  # "torch-2.14.1+cu126.dist-info"
     pip_wheels: list[str] = []  # those of them that pip put there
@@ -271,6 +303,19 @@ class TextFile(Frozen):
     text: str = ""
 
 
+class SmallFile(Frozen):
+    path: str
+    base64: str = ""
+
+    @cached_property
+    def content(self) -> bytes:
+        return base64.b64decode(self.base64)
+
+    @property
+    def sha256(self) -> str:
+        return hashlib.sha256(self.content).hexdigest()
+
+
 class Others(Frozen):
     condas: list[str] = []
     envs: list[InstalledEnv] = []
@@ -282,6 +327,7 @@ class Acl(Frozen):
     path: str
     sddl: str
     link: bool = False
+    empty: bool = False  # a folder with nothing in it
 
 
 class ProgramRun(Frozen):
@@ -338,6 +384,11 @@ class Record(Frozen):
     version: str | None = None  # for an env, a digest of its locked packages
     items: list[str] = []  # sub-packages, cuDNN's files, or the entries added to a list such as PATH
     previous: Stored | None = None  # the value or the file's text before gpulab's first write
+    # The first release wrote none of these.
+    sealed: bool = False  # its folder holds a seal: see on_pc/keeping.ps1
+    original: str | None = None  # the SHA-256 of the file before gpulab's first write, which is in `backup`
+    written: list[str] = []  # the SHA-256 of what gpulab wrote last, and before that
+    edited: bool = False  # that includes someone's later edit
 
 
 class KeptPath(Frozen):
@@ -354,6 +405,8 @@ class Ours(Frozen):
     jobs: list[Annotated[Json[JobState] | str, Field(union_mode="left_to_right")]] = []
     records: list[Annotated[Json[Record] | str, Field(union_mode="left_to_right")]] = []
     journals: list[str] = []
+    half_built: list[str] = []  # the envs among them whose place holds an unfinished build
+    set_aside: list[str] = []
     kept_path: Annotated[Json[KeptPath] | str | None, Field(union_mode="left_to_right")] = None
     working: list[str] = []
     downloads: list[str] = []
@@ -392,12 +445,13 @@ class Survey(BaseModel):
     registry: dict[str, Stored | None] = {}
     variables: list[Variable] = []
     path_folders: list[PathFolder] = []
+    python_path: list[PythonPathFolder] = []
     toolkits: list[InstalledToolkit] = []
     host_compiler: list[str] = []
     conda: InstalledConda = InstalledConda()
     others: Others = Others()
     acls: list[Acl] = []
-    files: list[TextFile] = []
+    files: list[SmallFile] = []
     ours: Ours = Ours()
 
     @model_validator(mode="wrap")
@@ -449,8 +503,15 @@ class Survey(BaseModel):
     def env(self, name: str) -> InstalledEnv | None:
         return next((env for env in self.conda.envs if ntpath.basename(env.prefix).lower() == name.lower()), None)
 
-    def text(self, path: str) -> str | None:
-        return next((file.text for file in self.files if same_path(file.path, path)), None)
+    def file(self, path: str) -> SmallFile | None:
+        return next((file for file in self.files if same_path(file.path, path)), None)
+
+    def content(self, path: str) -> bytes | None:
+        return file.content if (file := self.file(path)) else None
+
+    def is_as_written(self, path: str) -> bool:
+        file, record = self.file(path), self.record("file", path)
+        return bool(file and record and file.sha256 in record.written)
 
     def acl(self, path: str) -> Acl | None:
         return next((acl for acl in self.acls if same_path(acl.path, path)), None)

@@ -4,7 +4,9 @@ import hashlib
 from dataclasses import dataclass
 from typing import Any
 
-from gpulab.diagnosis.survey import Record, path_key
+from packaging.utils import canonicalize_name
+
+from gpulab.diagnosis.survey import InstalledEnv, Record, path_key
 from gpulab.lock.model import LockedEnv, LockedStack
 from gpulab.settings import Settings
 from gpulab.stack import Catalog
@@ -27,6 +29,20 @@ class Target:
 def env_digest(env: LockedEnv) -> str:
     names = [f"{package.name} {package.version} {package.build}" for package in env.conda]
     names += [f"{wheel.name} {wheel.version}" for wheel in env.wheels]
+    return _digest(names)
+
+
+def digest_of(env: InstalledEnv) -> str:
+    """Equals the `env_digest` of the lock that it was built from, until its packages change."""
+    names = [f"{name} {version} {build}" for name, (version, build) in env.conda_packages.items()]
+    # Some conda packages say that pip installed them.
+    from_pip = env.pip_installed - {canonicalize_name(name) for name in env.conda_packages}
+    return _digest(
+        [*names, *(f"{name} {version}" for name in from_pip for version in env.wheel_versions.get(name, []))]
+    )
+
+
+def _digest(names: list[str]) -> str:
     return hashlib.sha256("\n".join(sorted(names)).encode()).hexdigest()[:16]
 
 

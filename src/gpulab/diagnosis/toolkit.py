@@ -8,6 +8,7 @@ from gpulab.diagnosis.finding import (
     Gigabytes,
     Install,
     fault,
+    refusal,
     remark,
     repair,
 )
@@ -27,6 +28,9 @@ def judge_toolkit(survey: Survey, target: Target) -> Iterator[Finding]:
     if wanted is None:
         return
     found, folder = survey.toolkit(wanted.series), survey.folders.toolkit(wanted.series)
+    if found and not found.trusted:
+        yield refusal("acl-unsafe.other", path=rf"{found.root}\bin")
+        return
     if problem := _toolkit_problem(survey, found, wanted):
         install = Install((wanted.file,), _TOOLKIT_SPACE, folder, licence="NVIDIA's CUDA toolkit")
         yield repair(problem, TOOLKIT, install=install)

@@ -128,6 +128,29 @@ def _foreign_entries(survey: Survey, target: Target) -> Iterator[Finding]:
             yield remark("foreign-openssl", file=folder.openssl[0])
 
 
+def judge_open_folders(survey: Survey, _: Target) -> Iterator[Finding]:
+    """gpulab's own programs start without these, but a student's do not."""
+    for folder in survey.path_folders:
+        if folder.exists and not folder.trusted:
+            yield remark("path-writable", folder=folder.path)
+    for each in survey.python_path:
+        if not each.modules:
+            yield remark("python-path", folder=each.path)
+
+
+def misleading_variable(survey: Survey, name: str, prefix: str) -> Finding | None:
+    """What would go wrong in this env for a student, whose Python heeds the variables that gpulab's ignores."""
+    home = survey.variable("PYTHONHOME")
+    if home and home.value and not same_path(expanded(survey, home), prefix):
+        return fault("check-crashed.other-library", env=name, folder=home.value, variable="PYTHONHOME")
+    for folder in (each for each in survey.python_path if each.modules and not is_inside(each.path, prefix)):
+        if "encodings" in folder.modules:
+            return fault("check-crashed.other-library", env=name, folder=folder.path, variable="PYTHONPATH")
+        key = "torch-shadowed" if "torch" in folder.modules else "torch-shadowed.other-package"
+        return fault(key, env=name, path=folder.path, package=folder.modules[0])
+    return None
+
+
 def judge_hidden_cards(survey: Survey, _: Target) -> Iterator[Finding]:
     visible = survey.variable("CUDA_VISIBLE_DEVICES")
     if visible is None or not visible.value:

@@ -8,7 +8,8 @@ from typing import Any
 import jinja2
 
 from gpulab.base.shipped import shipped
-from gpulab.diagnosis.survey import Survey
+from gpulab.diagnosis.condarc import Merged, merged
+from gpulab.diagnosis.survey import ENV_FILES, Survey
 from gpulab.diagnosis.target import Target
 from gpulab.on_pc.scripts import source
 from gpulab.settings import Settings
@@ -61,10 +62,15 @@ def condarc(survey: Survey, settings: Settings, channels: list[str]) -> str:
     )
 
 
-def condarc_files(survey: Survey, target: Target) -> dict[str, str]:
-    """conda merges its files' channel lists, so the one in its own folder, which names `defaults`, is replaced too."""
-    text = condarc(survey, target.settings, target.channels)
-    return {rf"{folder}\.condarc": text for folder in (conda_config_folder(survey), survey.folders.conda)}
+def merged_condarcs(survey: Survey, target: Target) -> dict[str, Merged]:
+    """conda merges its files' channel lists, so the one in its own folder, which names `defaults`, is changed too."""
+    ours = condarc(survey, target.settings, target.channels).encode()
+    paths = (rf"{folder}\.condarc" for folder in (conda_config_folder(survey), survey.folders.conda))
+    return {path: merged(survey.content(path), ours) for path in paths}
+
+
+def outdated_condarcs(survey: Survey, target: Target) -> dict[str, bytes]:
+    return {path: each.content for path, each in merged_condarcs(survey, target).items() if each.differs}
 
 
 def kernel_folder(survey: Survey, name: str) -> str:
@@ -75,17 +81,25 @@ def shortcut_path(survey: Survey, name: str) -> str:
     return rf"{survey.folders.start_menu}\{name} (GPU).cmd"
 
 
+def opening_files(survey: Survey, name: str, prefix: str) -> dict[str, str]:
+    """The Jupyter kernel and the Start menu shortcut."""
+    kernel = {
+        "argv": [rf"{prefix}\python.exe", "-m", "ipykernel_launcher", "-f", "{connection_file}"],
+        "display_name": f"{name} (GPU)",
+        "language": "python",
+        "env": {"PATH": ";".join(activation_folders(prefix)).replace("$", "$$") + ";${PATH}"},
+    }
+    return {
+        rf"{kernel_folder(survey, name)}\kernel.json": json.dumps(kernel, indent=1),
+        shortcut_path(survey, name): _render("student_shortcut.cmd.j2", name=name, prefix=prefix),
+    }
+
+
 def student_files(survey: Survey, target: Target, name: str) -> dict[str, str]:
     prefix, env = survey.folders.env(name), target.stack.envs[name]
     path = activation_folders(prefix)
     tag = f"+{env.wheel_tag}" if env.wheel_tag and env.torch_source == "pip" else ""
     constraints = [f"torch=={env.torch}{tag}", f"torchvision=={env.torchvision}{tag}", *env.constraints]
-    kernel = {
-        "argv": [rf"{prefix}\python.exe", "-m", "ipykernel_launcher", "-f", "{connection_file}"],
-        "display_name": f"{name} (GPU)",
-        "language": "python",
-        "env": {"PATH": ";".join(path).replace("$", "$$") + ";${PATH}"},
-    }
     personal = {
         "format_version": 1,
         "name": name,
@@ -95,15 +109,10 @@ def student_files(survey: Survey, target: Target, name: str) -> dict[str, str]:
     }
     if target.settings.proxy:
         personal["proxy"] = _without_login(target.settings.proxy)
-    return {
-        rf"{prefix}\Lib\site-packages\gpulab.pth": _NO_USER_SITE,
-        rf"{prefix}\gpulab\personal_env.py": source("personal_env.py"),
-        rf"{prefix}\gpulab\personal_env.json": json.dumps(personal, indent=1),
-        rf"{prefix}\gpulab\constraints.txt": "\n".join(constraints) + "\n",
-        rf"{kernel_folder(survey, name)}\kernel.json": json.dumps(kernel, indent=1),
-        shortcut_path(survey, name): _render("student_shortcut.cmd.j2", name=name, prefix=prefix),
-    }
+    texts = (_NO_USER_SITE, source("personal_env.py"), json.dumps(personal, indent=1), "\n".join(constraints) + "\n")
+    in_the_env = {rf"{prefix}\{file}": text for file, text in zip(ENV_FILES, texts, strict=True)}
+    return in_the_env | opening_files(survey, name, prefix)
 
 
-def outdated(survey: Survey, files: dict[str, str]) -> dict[str, str]:
-    return {path: text for path, text in files.items() if survey.text(path) != text}
+def outdated(survey: Survey, files: dict[str, str]) -> dict[str, bytes]:
+    return {path: text.encode() for path, text in files.items() if survey.content(path) != text.encode()}

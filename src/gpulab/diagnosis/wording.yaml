@@ -175,7 +175,7 @@ subjects:
     env-interrupted:
       means: A build was cut short, as by a power cut.
       message: the build of `{env}` was interrupted
-      action: put `{env}` back as it was before that build
+      action: put `{env}` back as it was before that build, then build it again if it is not as locked
     env-build-failed:
       means: conda, pip or the new env's GPU check failed. An earlier env of that name is back in its place.
       do: Read the end of the log in reports/latest.html, correct the settings and run again.
@@ -255,7 +255,7 @@ subjects:
         GB
       hint: raise MaxMemoryPerShellMB; students' own logons are not affected
     check-crashed:
-      means: The env's Python gave no report, because it crashed or ran past `check_timeout`.
+      means: The env's Python crashed or ran past `check_timeout`, or a system variable would break it for students.
       do: Delete a system `PYTHONHOME` or `PYTHONPATH`. For a slow disk, raise `check_timeout`.
       message: "the GPU check of `{env}` gave no result: {ending}"
       hint: on the PC, activate the env and run `python -c "import torch"` to see more; for a slow disk, raise
@@ -264,6 +264,9 @@ subjects:
         misled:
           hint: delete the system variable {variable}, which points every Python at other files
           own_hint: delete the environment variable {variable}, which points every Python at other files
+        other-library:
+          message: "for students, the Python of `{env}` would load another Python's library, from {folder}"
+          hint: delete the system variable {variable}, which points every Python at other files
     check-failed:
       means: The check failed in a way that gpulab has no name for. The message has Python's error.
       message: "{stage} fails in `{env}`: {error}: {said}"
@@ -383,16 +386,25 @@ subjects:
     conda-broken:
       means: conda is half installed. The deploy renames the folder, installs again and keeps the envs.
       message: "the conda in {folder} is half installed: it lacks {part}"
-      action: set the broken conda aside, keep its envs and install {conda} {version}
+      action: set the broken conda aside as {folder}.broken-<time>, keep its envs and install {conda} {version}
       cases:
         no-record:
           message: "the conda in {folder} is half installed: it lacks conda's record"
         cut-short:
           message: 'the conda in {folder} is half installed: its installer was cut short, or `conda --version`
             fails'
+    conda-too-old:
+      means: The conda in `conda_prefix` works, but cannot read today's packages. gpulab leaves it as it is.
+      message: "the conda in {folder} is version {found}, and gpulab needs {oldest} or later"
+      hint: set `conda_prefix` to a new folder, or update that conda
+      own_hint: set `--conda-prefix` to a new folder, or update that conda
+    other-condarc:
+      means: An administrator has put another system-wide condarc beside gpulab's. Students' conda reads both.
+      message: "students' conda also reads {file}, which gpulab leaves as it is"
+      hint: make sure that it names no other channels
     condarc-differs:
       means: A system-wide condarc does not hold the lab's channels and settings. The deploy backs up the old
-        file.
+        file, and keeps its other keys.
       message: "{file} does not hold the lab's channels and conda settings"
       action: write the condarc with {channels}
       cases:
@@ -423,9 +435,26 @@ subjects:
           hint: set `conda_prefix` to a new folder
           own_hint: set `--conda-prefix` to a new folder
     acl-unsafe:
-      means: Standard users can write to one of conda's folders, or cannot read it.
+      means: Standard users can write to something that gpulab would use as an administrator, or cannot read
+        conda. gpulab corrects the permissions only where nobody can have put a file there yet.
+      do: If the PC is refused, look at the folder and rename it. Then run the deploy.
       message: standard users can write to {folder} or cannot read it, and should only read and run
       action: let standard users only read and run conda's folders
+      cases:
+        conda:
+          message: standard users can write to {path}, so gpulab will not run this conda as an administrator
+          hint: rename {folder} and run again, which installs a new conda; or set `conda_prefix` to a new folder
+        other:
+          message: standard users can write to {path}, so gpulab will not use it as an administrator
+          hint: look at what is in it, then rename it, or take away their right to write if you trust it
+    path-writable:
+      means: A folder of the system PATH can be changed by standard users. gpulab's own programs start without it.
+      message: standard users can write to {folder}, which is on the system PATH
+      hint: take it off the system PATH or protect it; a program that a student puts there can run as another user
+    python-path:
+      means: The system variable `PYTHONPATH` adds a folder to every Python. gpulab's own Python ignores it.
+      message: students' Python also imports from {folder}, which the system variable PYTHONPATH names
+      hint: take it out of PYTHONPATH unless the course needs it, and let only administrators write to it
     env-writable:
       means: Standard users can change a lab env, so its contents cannot be trusted.
       do: Run the deploy, which rebuilds it.
@@ -446,6 +475,8 @@ subjects:
       hint: take that folder out of the system variable PYTHONPATH
       own_hint: take that folder out of the environment variable PYTHONPATH
       cases:
+        other-package:
+          message: "`{env}` imports the {package} in {path}, not its own"
         user-site:
           hint: that copy came from `pip install --user`; activate the env and run `pip uninstall torch` once
         for-students:
@@ -524,6 +555,10 @@ subjects:
       cases:
         as-administrator:
           action: remove gpulab's working files from {folder}
+    set-aside:
+      means: gpulab has moved files out of its way, because it could not show that they were its own and unchanged.
+      message: "gpulab has set files aside in {folder}: {names}"
+      hint: take what is still needed from there, then delete the rest; gpulab never will
     file-locked:
       means: A file stayed locked or forbidden through several tries, often by a virus scanner.
       do: Close the program that uses it, or exclude the folder from scanning, and run again.
@@ -854,6 +889,20 @@ sentences:
   reinstall-condas-torch: "in that env, run: {conda}, then: {pip}"
   other-python: make a new env with another Python; `gpulab stack` shows what fits the card
 
+  many-alike: "{first}; and {more} more of this kind"
+
+  because: because {problem}
+  packages-dropped: "the new env will not have: {packages}"
+  env-deleted: the old env is deleted once the new one has passed, since it holds only gpulab's files
+  env-set-aside: the old env is set aside in {aside}
+  env-with-other-files: "the old env is set aside in {aside}, since it holds files that gpulab did not write: {files}"
+  half-env-set-aside: what is now in {folder} is set aside in {aside}
+  wheels-replaced: this replaces {wheels}; any of their files that was edited is first copied to {aside}
+  condarc-keys-replaced: this replaces {keys} in {file} and keeps its other keys; the old file is kept in {folder}
+  condarc-replaced: "{file} cannot be read as settings, so all of it is replaced; the old file is kept in {folder}"
+  file-replaced: "{file} is not as gpulab wrote it; it is kept in {folder}"
+  files-set-aside: "files in {folder} that gpulab did not write are set aside in {aside}: {files}"
+
   unknown-users: it is unknown who is logged on
   one-logged-on: "{user} is logged on"
   several-logged-on: "{users} are logged on"
@@ -862,6 +911,7 @@ sentences:
   program-on-the-gpu: "{program} is using the GPU"
 
   program-missing: "{program} is missing"
+  program-untrusted: "{program} was not run, since standard users can change it"
   program-stopped: "{program} was stopped at its deadline: {output}"
   program-ended: "{program} ended with exit code {code}: {output}"
   no-output: it printed nothing
@@ -872,6 +922,8 @@ sentences:
   undo-build: undo the interrupted build of `{env}`
   remove-own-files: remove gpulab's own files
   remove-env: remove the env `{env}` with its kernel and shortcut
+  set-env-aside: "set the env `{env}` aside in {aside}, since it holds files that gpulab did not write: {files}"
+  set-open-env-aside: set the env `{env}` aside in {aside}, since standard users can change it
   forget: forget {what}
   set-value: set {name} to {value}
   set-value-back: set {name} back to {value}
@@ -881,8 +933,11 @@ sentences:
   uninstall-conda: uninstall the conda in {folder}
   delete-cudnn: delete the files of cuDNN {version} in {folder}
   uninstall-toolkit: uninstall the CUDA toolkit {version}
-  delete-toolkit: delete all of {folder}, since the CUDA toolkit {version} has no uninstaller
+  set-toolkit-aside: set {folder} aside in {aside}, since the CUDA toolkit {version} has no uninstaller
   driver-stays: the driver and the VC++ runtime, which other programs need
   changed-stays: "{what}, which is no longer as gpulab would write it"
   conda-stays: the conda in {folder}, since gpulab did not build {envs}
-  other-file-stays: "{file}, which is not the file that gpulab copied"
+  edited-stays: "{file}, which was edited after gpulab wrote it; the file from before gpulab is kept in {aside}"
+  edited-set-aside: "{file}, which was edited after gpulab wrote it, and is moved to {aside}"
+  files-kept-aside: "the files in {folder} that gpulab did not write, which are moved to {aside}: {files}"
+  other-file-stays: "the cuDNN files in {folder} that gpulab did not copy: {files}"

@@ -1,6 +1,6 @@
 """The GPU check: real computations on every card, by an env's own Python. Every verdict comes from here."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from pathlib import PureWindowsPath
 from typing import Any
 
@@ -11,7 +11,7 @@ from pyinfra.api.facts import FactBase
 from gpulab.base.frozen import Frozen
 from gpulab.diagnosis.check import CheckedEnv, ProgramOutput, judge_check, judge_demo
 from gpulab.diagnosis.finding import Finding
-from gpulab.diagnosis.survey import Survey
+from gpulab.diagnosis.survey import Survey, is_inside
 from gpulab.diagnosis.variables import expanded
 from gpulab.diagnosis.wanted_files import activation_folders
 from gpulab.errors import GpulabError
@@ -30,22 +30,39 @@ class Outputs(Frozen):
         return [*self.results, *[ProgramOutput(missing=True)] * count][:count]
 
 
-def logon_variables(survey: Survey) -> dict[str, str | None]:
-    """As a new logon gets them. A WinRM shell may still have those of the last boot."""
+def check_variables(survey: Survey, *, personal: bool) -> dict[str, str | None]:
+    """As a new logon gets them; a WinRM shell may still have those of the last boot.
+
+    An administrator's check gets none that could lead it to a student's files.
+    """
     stored = {name: survey.variable(name) for name in ("PATH", *TORCH_VARIABLES)}
-    return {name: expanded(survey, value) if value else None for name, value in stored.items()}
+    logon = {name: expanded(survey, value) if value else None for name, value in stored.items()}
+    if personal:
+        return logon
+    path = [folder.path for folder in survey.path_folders if folder.trusted] + [rf"{survey.folders.windows}\System32"]
+    return {
+        "PATH": ";".join(path),
+        "CUDA_VISIBLE_DEVICES": logon["CUDA_VISIBLE_DEVICES"],
+        "CUDA_PATH": logon["CUDA_PATH"] if any(is_inside(each, logon["CUDA_PATH"] or "") for each in path) else None,
+    }
 
 
-def check_program(prefix: str, variables: Mapping[str, str | None], seconds: float) -> Program:
+def check_program(survey: Survey, env: CheckedEnv, seconds: float) -> Program:
     """Runs gpu_check.py in the activated env. Its text travels in a variable, so that nothing is written."""
-    path = ";".join([*activation_folders(prefix), variables.get("PATH") or ""])
-    own = {"PATH": path, "GPULAB_CHECK": scripts.source("gpu_check.py"), "KMP_DUPLICATE_LIB_OK": None}
-    arguments = ["-B", "-c", "import os; exec(os.environ['GPULAB_CHECK'])"]
-    return program(rf"{prefix}\python.exe", arguments, seconds, "GPU check", {**variables, **own}, folder=prefix)
+    variables = check_variables(survey, personal=env.personal)
+    variables |= {
+        "PATH": ";".join([*activation_folders(env.prefix), variables["PATH"] or ""]),
+        "GPULAB_CHECK": scripts.source("gpu_check.py"),
+        "GPULAB_ANY_ENV": None if env.is_ours else "1",
+        "KMP_DUPLICATE_LIB_OK": None,
+    }
+    arguments = [*([] if env.personal else ["-I"]), "-B", "-c", "import os; exec(os.environ['GPULAB_CHECK'])"]
+    python = rf"{env.prefix}\Scripts\python.exe" if env.is_venv else rf"{env.prefix}\python.exe"
+    return program(python, arguments, seconds, "GPU check", variables, folder=env.prefix)
 
 
 class GpuCheck(FactBase[dict[str, Any] | None]):
-    """Whether the env at `prefix` computes on every card, with the variables of a new logon. None means unknown.
+    """Whether the env at `prefix` computes on every card, for a new logon. None means unknown.
 
     pyinfra inventories/lab.py fact gpulab.facts.gpu.GpuCheck prefix=C:/ProgramData/miniconda3/envs/pytorch
 
@@ -86,21 +103,17 @@ class GpuCheck(FactBase[dict[str, Any] | None]):
     def script(self, seconds: float) -> str:
         """`seconds` is for each program."""
         assert self._survey
-        variables = logon_variables(self._survey)
-        programs = [_program_for(env, variables, seconds) for env in self._envs]
+        personal = all(env.personal for env in self._envs)
+        variables = check_variables(self._survey, personal=personal)
+        programs = [check_program(self._survey, env, seconds) for env in self._envs]
         programs += [program(path, [], seconds, _label(path), variables) for path in self._demos]
-        return scripts.script("run", {"programs": programs})
+        return scripts.script("run", {"programs": programs, "personal": personal})
 
     def judge(self, outputs: Outputs) -> list[Finding]:
         assert self._survey
         ran = iter(outputs.exactly(len(self._envs) + len(self._demos)))
         findings = [each for env in self._envs for each in judge_check(env, next(ran), self._survey)]
         return findings + [each for path in self._demos for each in judge_demo(_label(path), next(ran))]
-
-
-def _program_for(env: CheckedEnv, variables: Mapping[str, str | None], seconds: float) -> Program:
-    check = check_program(env.prefix, {**variables, **({} if env.is_ours else {"GPULAB_ANY_ENV": "1"})}, seconds)
-    return check | {"path": rf"{env.prefix}\Scripts\python.exe"} if env.is_venv else check
 
 
 def _label(path: str) -> str:

@@ -43,6 +43,9 @@ class Survey(FactBase[dict[str, Any] | None]):
                 "toolkit_parts": [*survey.TOOLKIT_CORE, *survey.TOOLKIT_OPTIONAL.values()],
                 "cudnn_folders": survey.CUDNN_FOLDERS,
                 "conda_parts": survey.CONDA_PARTS,
+                "python_parts": survey.PYTHON_PARTS,
+                "python_modules": survey.PYTHON_MODULES,
+                "env_files": survey.ENV_FILES,
             },
         )
 

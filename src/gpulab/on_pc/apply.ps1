@@ -3,22 +3,21 @@ $turn = Wait-Turn
 try {
     if (Test-Busy $in.home) { return @{ overtaken = $true } }
     foreach ($item in $in.protect) { Protect-Path $item }
-    foreach ($record in $in.records) { Save-Record $record }
 
+    foreach ($file in $in.files) { Remove-Draft "$($file.path).gpulab-old.new" }
+    # Someone else's edit since the survey must not be overwritten; our own, from a command whose reply was lost, may.
+    foreach ($file in $in.files) { if (([string]$file.surveyed, $file.sha256) -notcontains [string](Get-Hash $file.path)) { return @{ overtaken = $true } } }
+    foreach ($file in $in.files) { Backup-File $file }
+    foreach ($record in $in.records) { Save-Record $record }
     foreach ($file in $in.files) {
-        $before = Read-Text $file.path
-        if ($null -ne $before -and $before -ceq $file.text) { continue }
-        if ($null -ne $before) {
-            $backup = Get-BackupPath ([IO.Path]::GetFileName($file.path))
-            New-Parent $backup
-            Invoke-Patiently { [IO.File]::Copy($file.path, $backup, $true) }
+        Write-Bytes $file.path ([Convert]::FromBase64String($file.base64)) {
+            $folder = $file.sealed_in
+            if ($folder -and [IO.File]::Exists("$folder\$sealName")) { Add-ToSeal $folder (Get-Stamp $file.path.Substring($folder.Length + 1) ([IO.FileInfo]$args[0])) }
         }
-        Write-Text $file.path $file.text
     }
 
     foreach ($value in $in.values) {
         $before = [string](Backup-Value $value.key $value.name).value
-        # Someone else's edit since the survey must not be overwritten; our own, from a command whose reply was lost, may.
         if ($before -cne [string]$value.surveyed -and $before -cne [string]$value.stored.value) { return @{ overtaken = $true } }
         Write-Value $value.key $value.name $value.stored
     }

@@ -4,9 +4,17 @@ try {
     if (Test-Busy $in.home) { return @{ busy = $true } }
     if ($in.task -and (Get-ScheduledTask -TaskName gpulab -ErrorAction SilentlyContinue)) { Unregister-ScheduledTask -TaskName gpulab -Confirm:$false }
     # While a journal is there, the previous env is still the way back.
-    if (-not (Get-Files "$($in.home)\journal" '*.json')) { Remove-Path $in.previous_envs }
-    foreach ($path in $in.delete) { Remove-Path $path }
+    if ($in.previous -and -not (Get-Files "$($in.home)\journal" '*.json')) {
+        foreach ($folder in Get-Folders $in.previous.path) {
+            Remove-Claimed @{ path = $folder; names = $in.previous.names; whole_to = "$($in.replaced)\$([IO.Path]::GetFileName($folder))" }
+        }
+        Remove-Claimed $in.previous
+    }
+    foreach ($path in $in.drafts) { Remove-Draft $path }
+    foreach ($claim in $in.claims) { Remove-Claimed $claim }
+    # It goes last: while it is there, the survey knows that something is left.
+    Remove-Path "$($in.home)\jobs\job.ps1"
 } finally { if ($turn) { $turn.Dispose() } }
 # These may hold the lock file itself.
-foreach ($path in $in.delete_last) { Remove-Path $path }
-@{ busy = $false }
+foreach ($claim in $in.last_claims) { Remove-Claimed $claim }
+@{ busy = $false; set_aside = @(Get-Folders "$($in.home)-set-aside") }

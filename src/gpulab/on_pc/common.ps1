@@ -18,8 +18,34 @@ function Get-Folders($Folder, $Pattern = '*') {
     if ([IO.Directory]::Exists($Folder)) { [IO.Directory]::GetDirectories($Folder, $Pattern) }
 }
 
+function Test-There($Path) { [IO.File]::Exists($Path) -or [IO.Directory]::Exists($Path) }
+
+function Test-Filled($Folder) { [bool](@(Get-Files $Folder) + @(Get-Folders $Folder)) }
+
+function Test-Link($Path) { [bool]([IO.File]::GetAttributes($Path) -band [IO.FileAttributes]::ReparsePoint) }
+
+# Whether only Windows and its administrators can change this. diagnosis/acl.py has the same rules.
+function Test-Trusted($Path) {
+    $admins = '(SY|BA|LA|DA|CO|OW|S-1-5-18|S-1-5-32-544|S-1-3-[04]|S-1-5-21-[-0-9]+-5(00|12)|S-1-5-80-956008885-3418522649-1831038044-1853292631-2271478464)'
+    $sddl = [string](Get-Acl -LiteralPath $Path).Sddl
+    if ((Test-Link $Path) -or $sddl -cnotmatch "^O:$admins[GD]:" -or $sddl -cnotmatch 'D:' -or $sddl -cmatch 'NO_ACCESS_CONTROL') { return $false }
+    foreach ($entry in $sddl.Split('(')) {
+        $kind, $flags, $rights, $object, $inherited, $account, $rest = $entry.Replace(')', ';').Split(';')
+        if ($kind -cnotmatch '^X?A$' -or $account -cmatch "^$admins$") { continue }
+        if ($rights -match '^0x') { if ([long]$rights -band 0x500D0046) { return $false } }
+        elseif ($rights -cmatch '^(..)*(FA|FW|GA|GW|SD|WD|WO|DC|LC|DT)') { return $false }
+    }
+    $true
+}
+
+# A program also loads what lies beside it.
+function Test-MayRun($Path) {
+    $folder = [IO.Path]::GetDirectoryName($Path)
+    $in.personal -or $folder -eq "$env:SystemRoot\System32" -or ((Test-Trusted $Path) -and (Test-Trusted $folder))
+}
+
 # The last $Limit bytes of a file that another process may be writing, or null if there is no such file.
-function Read-Text($Path, $Limit = 262144) {
+function Read-Bytes($Path, $Limit = 262144) {
     # A file that is being replaced is locked or gone for a moment.
     for ($tries = 1; ; $tries++) {
         if (-not [IO.File]::Exists($Path)) { return $null }
@@ -28,8 +54,16 @@ function Read-Text($Path, $Limit = 262144) {
     }
     try {
         if ($stream.Length -gt $Limit) { $stream.Position = $stream.Length - $Limit }
-        (New-Object IO.StreamReader $stream, $utf8).ReadToEnd()
+        $copy = New-Object IO.MemoryStream
+        $stream.CopyTo($copy)
+        , $copy.ToArray()
     } finally { $stream.Dispose() }
+}
+
+function Read-Text($Path, $Limit = 262144) {
+    $bytes = Read-Bytes $Path $Limit
+    if ($null -eq $bytes) { return $null }
+    (New-Object IO.StreamReader (New-Object IO.MemoryStream (, $bytes)), $utf8).ReadToEnd()
 }
 
 # A value under HKLM as it is stored: PowerShell's registry provider would expand %NAMES%.
@@ -42,6 +76,14 @@ function Read-Value($Key, $Name) {
         if ($null -eq $value) { return $null }
         @{ value = [string]$value; kind = [string]$opened.GetValueKind($Name) }
     } finally { $opened.Dispose() }
+}
+
+function Get-Hash($Path) {
+    if (-not [IO.File]::Exists($Path)) { return $null }
+    $stream = [IO.File]::OpenRead($Path)
+    # Windows' own implementation: the default one of 5.1 is several times slower, and refused in FIPS mode.
+    try { $hash = (New-Object Security.Cryptography.SHA256CryptoServiceProvider).ComputeHash($stream) } finally { $stream.Dispose() }
+    [BitConverter]::ToString($hash).Replace('-', '').ToLowerInvariant()
 }
 
 function Get-BootTime {
@@ -71,6 +113,9 @@ function Get-Orphan($Own) {
     }
 }
 
+# Whether what is in an env's place is from the build of this journal, or has come since.
+function Test-HalfBuilt($Journal) { -not $Journal.record -and (-not $Journal.old -or (Test-There $Journal.old)) }
+
 function Test-Busy($Own) { (Test-Held "$Own\jobs\running.lock") -or [bool](Get-Orphan $Own) }
 
 function Stop-Tree($Id) {
@@ -80,6 +125,7 @@ function Stop-Tree($Id) {
 # Starts $Program (path, arguments as one command line, seconds, and optionally folder and variables).
 # Its stdout and stderr go to the two streams $Sinks, or else into the result of Wait-Program.
 function Start-Program($Program, $Sinks) {
+    if ([IO.File]::Exists($Program.path) -and -not (Test-MayRun $Program.path)) { throw "standard users can change $($Program.path), so it was not run" }
     $info = New-Object Diagnostics.ProcessStartInfo $Program.path, $Program.arguments
     $info.UseShellExecute = $false
     $info.CreateNoWindow = $true
@@ -87,6 +133,12 @@ function Start-Program($Program, $Sinks) {
     $info.RedirectStandardOutput = $true
     $info.RedirectStandardError = $true
     if ($Program.folder) { $info.WorkingDirectory = $Program.folder }
+    if (-not $in.personal) {
+        # Any other variable, and any other folder of PATH, could name something that a student can write.
+        $windows = '^(ALLUSERSPROFILE|(LOCAL)?APPDATA|(Common)?Program(Files.*|W6432)|COMPUTERNAME|ComSpec|DriverData|HOME(DRIVE|PATH)|NUMBER_OF_PROCESSORS|OS|PATHEXT|PROCESSOR_.*|ProgramData|PUBLIC|System(Drive|Root)|TE?MP|USER(DOMAIN|NAME|PROFILE)|windir)$'
+        foreach ($name in @($info.EnvironmentVariables.Keys) -notmatch $windows) { $info.EnvironmentVariables.Remove($name) }
+        $info.EnvironmentVariables['PATH'] = "$env:SystemRoot\System32;$env:SystemRoot;$env:SystemRoot\System32\Wbem;$env:SystemRoot\System32\WindowsPowerShell\v1.0"
+    }
     foreach ($variable in $Program.variables) {
         if ($null -eq $variable.value) { $info.EnvironmentVariables.Remove($variable.name) }
         else { $info.EnvironmentVariables[$variable.name] = $variable.value }

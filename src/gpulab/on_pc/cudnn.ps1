@@ -8,14 +8,19 @@ try {
     $entries = @($zip.Entries | Where-Object { $places[[IO.Path]::GetExtension($_.Name)] } |
         Sort-Object { [Array]::IndexOf([string[]]$in.version_headers, $_.Name) })
     if (-not $entries) { throw "$($in.zip) holds no cuDNN" }
+    Move-Strangers $in.claim
     foreach ($header in $in.version_headers) { Remove-Path "$($in.root)\include\$header" }
-    foreach ($folder in $in.old_folders) { foreach ($file in Get-Files "$($in.root)\$folder" 'cudnn*') { Remove-Path $file } }
+    Remove-OwnFiles $in.claim
 
     $in.record.items = @($entries | ForEach-Object { "$($places[[IO.Path]::GetExtension($_.Name)])\$($_.Name) $($_.Length)" })
     Save-Record $in.record
     foreach ($entry in $entries) {
-        $target = "$($in.root)\$($places[[IO.Path]::GetExtension($entry.Name)])\$($entry.Name)"
+        $name = "$($places[[IO.Path]::GetExtension($entry.Name)])\$($entry.Name)"
+        $target = "$($in.root)\$name"
         New-Parent $target
-        [IO.Compression.ZipFileExtensions]::ExtractToFile($entry, $target, $true)
+        [IO.Compression.ZipFileExtensions]::ExtractToFile($entry, "$target.gpulab.new", $true)
+        Add-ToSeal $in.root (Get-Stamp $name ([IO.FileInfo]"$target.gpulab.new"))
+        Move-Aside $target
+        Invoke-Patiently { [IO.File]::Move("$target.gpulab.new", $target) }
     }
 } finally { $zip.Dispose() }

@@ -55,10 +55,7 @@ function Receive-Ahead($Files, $While) {
 }
 
 function Test-File($File) {
-    $stream = [IO.File]::OpenRead($File.path)
-    # Windows' own implementation: the default one of 5.1 is several times slower, and refused in FIPS mode.
-    try { $hash = (New-Object Security.Cryptography.SHA256CryptoServiceProvider).ComputeHash($stream) } finally { $stream.Dispose() }
-    $result = @{ path = $File.path; sha256 = [BitConverter]::ToString($hash).Replace('-', '').ToLowerInvariant() }
+    $result = @{ path = $File.path; sha256 = (Get-Hash $File.path) }
     if ($File.sha256 -and $result.sha256 -ne $File.sha256) {
         $result.fault = 'wrong-hash'
     } elseif ($File.signer -or -not $File.sha256) {

@@ -8,11 +8,10 @@ function Complete-Build {
     $journal = ConvertFrom-Json -InputObject $text
     if ($journal.record) {
         Save-Record $journal.record
-    } elseif (-not $journal.old) {
-        Remove-Path $journal.prefix
-    } elseif ([IO.Directory]::Exists($journal.old)) {
-        Remove-Path $journal.prefix
-        Move-Folder $journal.old $journal.prefix
+    } elseif (Test-HalfBuilt $journal) {
+        # Half an env has no seal, and someone may have put their own in its place since.
+        Remove-Claimed @{ path = $journal.prefix; whole_to = $in.unfinished }
+        if ($journal.old) { Move-Aside $journal.old $journal.prefix }
     }
     Remove-Path $in.journal
 }
@@ -23,15 +22,52 @@ function Invoke-Programs {
     $true
 }
 
+function Get-WheelFiles($Wheel) {
+    Add-Type -AssemblyName System.IO.Compression.FileSystem
+    $zip = [IO.Compression.ZipFile]::OpenRead($Wheel)
+    try { foreach ($entry in $zip.Entries) { "Lib/site-packages/$($entry.FullName)".Replace('/', '\') } } finally { $zip.Dispose() }
+}
+
+# A package that pip put there by hand is replaced, as the plan says. Any other stranger in pip's way is kept.
+function Update-InPlace($Claim) {
+    $strangers = @(Get-Strangers $Claim)
+    $keptAfter = @{}
+    foreach ($file in $in.files) { foreach ($name in Get-WheelFiles $file.path) { $keptAfter[$name] = -1 } }
+    foreach ($record in $in.in_place.records) {
+        $installed = [IO.File]::GetLastWriteTimeUtc($record).Ticks
+        foreach ($name in Read-WheelFiles $record) { $keptAfter[$name] = $installed }
+    }
+    foreach ($stamp in $strangers) {
+        $name, $size, $time = $stamp.Split('|')
+        if ($null -ne $keptAfter[$name] -and [long]$time -gt $keptAfter[$name]) { Copy-Aside "$($Claim.path)\$name" }
+    }
+    $null = Invoke-Programs
+    Save-Seal $Claim.path $strangers
+}
+
 Complete-Build
 if (-not $in.programs) { return }
-if ($in.in_place) { return Invoke-Programs }
+if ($in.in_place) { return Update-InPlace $in.claim }
 
-$old = $null
-if ([IO.Directory]::Exists($in.prefix)) { $old = $in.old }
-$build = @{ format_version = 1; prefix = $in.prefix; old = $old }
+$prefix, $old = $in.claim.path, $null
+if (Test-There $prefix) {
+    $old = $in.claim.whole_to
+    if ($in.previous -and -not @(Get-Strangers $in.claim)) {
+        # For the clean-up, which will not know how an unsealed env was shown to be ours.
+        if ($in.claim.older_than) { Save-Seal $prefix }
+        $old = $in.previous
+    }
+    for ($first, $number = $old, 2; Test-There $old; $number++) { $old = "$first-$number" }
+}
+$build = @{ format_version = 1; prefix = $prefix; old = $old }
 Write-Text $in.journal (ConvertTo-Text $build)
 try {
-    if ($old) { Move-Folder $in.prefix $old }
-    if (Invoke-Programs) { Write-Text $in.journal (ConvertTo-Text ($build + @{ record = $in.record })) }
+    if ($old) { Move-Aside $prefix $old }
+    $passed = $false
+    # What is there now, this job has just made. So a failed build is deleted, and not set aside.
+    try { $passed = Invoke-Programs } finally { if (-not $passed) { Remove-Path $prefix } }
+    if ($passed) {
+        Save-Seal $prefix
+        Write-Text $in.journal (ConvertTo-Text ($build + @{ record = $in.record }))
+    }
 } finally { Complete-Build }

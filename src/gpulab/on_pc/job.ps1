@@ -40,8 +40,8 @@ function Invoke-Logged($Program) {
 }
 
 try {
-    $temp = "$($in.work)\temp"
-    Remove-Path $in.logs
+    $temp = $in.scratch
+    Remove-Claimed $in.old_logs
     foreach ($folder in $in.logs, $temp) { $null = [IO.Directory]::CreateDirectory($folder) }
     # Unbuffered, so that the controller sees each line as it comes.
     $logs = @(foreach ($name in 'output', 'errors') { New-Object IO.FileStream "$($in.logs)\$name.log", 'Create', 'Write', 'ReadWrite', 1 })

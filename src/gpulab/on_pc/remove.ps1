@@ -1,8 +1,8 @@
 # Job: carries out removals in order. A record goes only after what it names, so a rerun can finish the work.
 function Remove-IfEmpty($Path, $Deep) {
-    if (-not [IO.Directory]::Exists($Path) -or [IO.File]::GetAttributes($Path) -band [IO.FileAttributes]::ReparsePoint) { return }
+    if (-not [IO.Directory]::Exists($Path) -or (Test-Link $Path)) { return }
     if ($Deep) { foreach ($folder in Get-Folders $Path) { Remove-IfEmpty $folder $true } }
-    if (-not (Get-Files $Path) -and -not (Get-Folders $Path)) { Remove-Path $Path }
+    if (-not (Test-Filled $Path)) { Remove-Path $Path }
 }
 
 # Uninstallers rewrite PATH and CUDA_PATH, whichever toolkit those name.
@@ -18,9 +18,14 @@ function Invoke-Uninstaller($Action) {
 # False where the job must not go on.
 function Invoke-Action($Action) {
     switch ($Action.do) {
-        'delete' { Remove-Path $Action.path }
+        'forget' { Remove-Path $Action.path }
+        'remove' { Remove-Claimed $Action.claim }
+        'remove-own' { Remove-OwnFiles $Action.claim }
+        'clear-strangers' { Move-Strangers $Action.claim }
+        'set-aside' { Move-Aside $Action.path $Action.to }
+        'restore' { return Restore-File $Action.file }
+        'drop-backups' { Remove-Backups $Action.file }
         'prune' { Remove-IfEmpty $Action.path $Action.deep }
-        'write' { Write-Text $Action.path $Action.text }
         'delete-key' { [Microsoft.Win32.Registry]::LocalMachine.DeleteSubKeyTree($Action.key, $false) }
         'uninstall' { return Invoke-Uninstaller $Action }
         'expect-gone' { return -not [IO.File]::Exists($Action.path) }

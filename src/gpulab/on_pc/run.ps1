@@ -1,4 +1,5 @@
 # Runs programs one after another and returns what each printed. Changes nothing.
 @{ results = @(foreach ($program in $in.programs) {
-    if ([IO.File]::Exists($program.path)) { Invoke-Program $program } else { @{ missing = $true } }
+    if (-not [IO.File]::Exists($program.path)) { @{ missing = $true } }
+    elseif (Test-MayRun $program.path) { Invoke-Program $program } else { @{ untrusted = $true } }
 }) }

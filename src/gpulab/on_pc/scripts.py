@@ -14,8 +14,10 @@ from gpulab.errors import GpulabError
 _ON_PC = Path(__file__).parent
 _MARK = "GPULAB-RESULT "
 _LIBRARIES = {
-    "apply": ("writing",),
-    "clean_up": ("writing",),
+    "apply": ("writing", "keeping"),
+    "clean_up": ("writing", "keeping"),
+    "remove_look": ("keeping",),
+    "strangers": ("keeping",),
     "job_control": ("writing",),
     "protect": ("writing",),
     "stay_awake": ("writing",),
@@ -52,7 +54,8 @@ def script(name: str, arguments: Mapping[str, Any]) -> str:
 def job_script(name: str | None, arguments: Mapping[str, Any]) -> str:
     """on_pc/NAME.ps1 inside the frame of a long job. Without a name the job only brings its files."""
     work = source(f"{name}.ps1") if name else ""
-    return _join(arguments, ("writing", "download"), f"$work = {{\n{work}}}\n$main = {{\n{source('job.ps1')}}}", _REPLY)
+    body = f"$work = {{\n{work}}}\n$main = {{\n{source('job.ps1')}}}"
+    return _join(arguments, ("writing", "keeping", "download"), body, _REPLY)
 
 
 def _join(arguments: Mapping[str, Any], libraries: tuple[str, ...], *parts: str) -> str:

@@ -5,10 +5,9 @@ function Add-Section($Name, $Read) {
     try { $survey[$Name] = (& $Read).value } catch { $survey.unknown[$Name] = $_.Exception.GetBaseException().Message }
 }
 function Get-Names($Paths) { foreach ($path in $Paths) { [IO.Path]::GetFileName($path) } }
-function Test-Link($Path) { [bool]([IO.File]::GetAttributes($Path) -band [IO.FileAttributes]::ReparsePoint) }
 # Programs run while the other sections are read. One that cannot start fails only the section that asks for it.
 function Start-Query($Path, $Arguments) {
-    if (-not [IO.File]::Exists($Path)) { return }
+    if (-not [IO.File]::Exists($Path) -or -not (Test-MayRun $Path)) { return }
     try { Start-Program @{ path = $Path; arguments = $Arguments; seconds = 60 } } catch { @{ fault = $_ } }
 }
 function Get-Answer($Query) {
@@ -39,13 +38,19 @@ $survey.folders = @{
 
 $envFolders = @(Get-Folders "$envRoot\envs")
 
-# What a power cut leaves of Write-Text, wherever gpulab writes.
+# What a power cut leaves of Write-Bytes, wherever gpulab writes.
 function Get-Drafts {
     foreach ($name in 'backup', 'jobs', 'journal', 'records') { Get-Files "$ownHome\$name" '*.new' }
     if ($in.personal) { return }
-    foreach ($folder in @($startMenu) + @(Get-Folders "$gpulab\jupyter\kernels")) { Get-Files $folder '*.new' }
-    foreach ($folder in $conda, "$env:ProgramData\conda") { Get-Files $folder '.condarc*.new' }
-    foreach ($prefix in $envFolders) { Get-Files "$prefix\gpulab" '*.new'; Get-Files "$prefix\Lib\site-packages" 'gpulab.pth*.new' }
+    foreach ($folder in @($startMenu) + @(Get-Folders "$gpulab\jupyter\kernels")) { Get-Files $folder '*.gpulab*.new' }
+    foreach ($folder in $conda, "$env:ProgramData\conda") { Get-Files $folder '.condarc.gpulab*.new' }
+    foreach ($prefix in $envFolders) { Get-Files "$prefix\gpulab" '*.gpulab*.new'; Get-Files "$prefix\Lib\site-packages" 'gpulab.pth*.new' }
+}
+
+function Get-SetAside {
+    foreach ($folder in @($homes | ForEach-Object { "$_-set-aside" }) + "$envRoot\gpulab-replaced") { Get-Folders $folder; Get-Files $folder }
+    # The second is where the first release kept the envs while conda's installer ran.
+    foreach ($ending in '.broken-*', '.gpulab-envs') { Get-Folders ([IO.Path]::GetDirectoryName($conda)) ([IO.Path]::GetFileName($conda) + $ending) }
 }
 
 # First, so that a job which ends or begins during the survey cannot pass for one that it has taken in.
@@ -58,8 +63,12 @@ Add-Section ours {
         jobs = @(foreach ($folder in $homes) { foreach ($file in Get-Files "$folder\jobs" '*.json') { Read-Text $file } })
         records = @(foreach ($folder in $homes) { foreach ($file in Get-Files "$folder\records" '*.json') { Read-Text $file } })
         journals = @(Get-Names (Get-Files "$ownHome\journal" '*.json'))
+        half_built = @(foreach ($file in Get-Files "$ownHome\journal" '*.json') {
+            try { if (Test-HalfBuilt (ConvertFrom-Json -InputObject (Read-Text $file))) { [IO.Path]::GetFileName($file) -replace '[.]json$' } } catch { continue }
+        })
         kept_path = (Read-Text "$ownHome\journal\path.kept")
-        working = @($working | Where-Object { [IO.File]::Exists($_) -or [IO.Directory]::Exists($_) })
+        working = @($working | Where-Object { Test-There $_ })
+        set_aside = @(Get-SetAside)
         downloads = @(if ([IO.Directory]::Exists("$work\downloads")) { [IO.Directory]::GetFiles("$work\downloads", '*', 'AllDirectories') })
     } }
 }
@@ -144,8 +153,16 @@ Add-Section path_folders {
         }
         @{
             path = $folder; exists = [IO.Directory]::Exists($folder); nvcc = [IO.File]::Exists("$folder\nvcc.exe")
+            trusted = $(try { $in.personal -or (Test-Trusted $folder) } catch { $false })
             zlib_machine = $zlib; openssl = @(Get-Names (Get-Files $folder 'libssl-*.dll'))
         }
+    }) }
+}
+
+Add-Section python_path {
+    $path = [Environment]::ExpandEnvironmentVariables([string](Read-Value $environmentKey PYTHONPATH).value)
+    @{ value = @(foreach ($folder in $path.Replace('"', '').Split(';') -match '^[a-z]:\\') {
+        @{ path = $folder; modules = @($in.python_modules | Where-Object { [IO.File]::Exists("$folder\$_.py") -or [IO.File]::Exists("$folder\$_\__init__.py") }) }
     }) }
 }
 
@@ -154,6 +171,7 @@ Add-Section toolkits {
         $headers = [string](Read-Text "$root\include\cudnn_version.h") + [string](Read-Text "$root\include\cudnn.h")
         @{
             root = $root; nvcc = [string](Get-Answer (Start-Query "$root\bin\nvcc.exe" '-V')).output
+            trusted = -not [IO.File]::Exists("$root\bin\nvcc.exe") -or (Test-MayRun "$root\bin\nvcc.exe")
             parts = @($in.toolkit_parts | Where-Object { [IO.File]::Exists("$root\$_") -or [IO.Directory]::Exists("$root\$_") })
             cudnn_defines = @($headers.Split("`n") -match '^#define CUDNN_(MAJOR|MINOR|PATCHLEVEL)\s')
             cudnn_files = @(foreach ($folder in $in.cudnn_folders) {
@@ -177,7 +195,7 @@ function Read-Env($Prefix) {
     $packages = "$Prefix\Lib\site-packages"
     $wheels = @(Get-Folders $packages '*.dist-info' | Where-Object { [IO.File]::Exists("$_\RECORD") })
     @{
-        prefix = $Prefix; python = [IO.File]::Exists("$Prefix\python.exe")
+        prefix = $Prefix; python = [IO.File]::Exists("$Prefix\python.exe"); sealed = [IO.File]::Exists("$Prefix\.gpulab-seal")
         conda_records = @(Get-Names (Get-Files "$Prefix\conda-meta" '*.json'))
         wheels = @(Get-Names $wheels); pip_wheels = @(Get-Names ($wheels | Where-Object { (Read-Text "$_\INSTALLER") -match '^(pip|uv)' }))
         torch_version = (Read-Text "$packages\torch\version.py"); torchvision_version = (Read-Text "$packages\torchvision\version.py")
@@ -219,20 +237,28 @@ Add-Section others {
 }
 
 Add-Section acls {
-    $paths = @($conda, "$conda\envs", "$env:ProgramData\conda", $work)
-    foreach ($prefix in $envFolders) { $paths += $prefix, "$prefix\python.exe", "$prefix\Lib\site-packages" }
+    $config = "$env:ProgramData\conda"
+    $paths = @("$conda\envs", "$conda\gpulab-previous", "$conda\gpulab-replaced", $config, $work) + @(Get-Files "$config\condarc.d")
+    foreach ($name in '.condarc', 'condarc', 'condarc.d') { $paths += "$config\$name" }
+    foreach ($prefix in @($conda) + $envFolders) {
+        $paths += @($prefix) + @(foreach ($part in $in.python_parts) { "$prefix\$part" }) + @(Get-Files "$prefix\Lib\site-packages" '*.pth')
+    }
     @{ value = @(foreach ($path in $paths) {
-        if ([IO.Directory]::Exists($path) -or [IO.File]::Exists($path)) {
-            @{ path = $path; sddl = (Get-Acl -LiteralPath $path).Sddl; link = (Test-Link $path) }
+        if (Test-There $path) {
+            $empty = [IO.Directory]::Exists($path) -and -not (Test-Filled $path)
+            @{ path = $path; sddl = (Get-Acl -LiteralPath $path).Sddl; link = (Test-Link $path); empty = $empty }
         }
     }) }
 }
 
 Add-Section files {
-    $paths = @("$conda\.condarc", "$env:ProgramData\conda\.condarc") + @(Get-Files $startMenu)
+    $paths = @("$conda\.condarc", "$env:ProgramData\conda\.condarc") + @(Get-Files $startMenu '* (GPU).cmd')
     foreach ($kernel in Get-Folders "$gpulab\jupyter\kernels") { $paths += "$kernel\kernel.json" }
-    foreach ($prefix in $envFolders) { $paths += @(Get-Files "$prefix\gpulab") + "$prefix\Lib\site-packages\gpulab.pth" }
-    @{ value = @(Get-Texts $paths) }
+    foreach ($prefix in $envFolders) { foreach ($name in $in.env_files) { $paths += "$prefix\$name" } }
+    @{ value = @(foreach ($path in $paths | Where-Object { [IO.File]::Exists($_) }) {
+        if (([IO.FileInfo]$path).Length -gt 256KB) { throw "$path is larger than 256 KB" }
+        @{ path = $path; base64 = [Convert]::ToBase64String((Read-Bytes $path)) }
+    }) }
 }
 
 Add-Section elevated {

@@ -16,7 +16,7 @@ foreach ($name in $in.variables) {
     if ($stored.kind -eq 'ExpandString') { $variables[$name] = [Environment]::ExpandEnvironmentVariables($stored.value) }
 }
 @{
-    program_files = $env:ProgramFiles; program_data = $env:ProgramData; nvidia_smi = $listed; variables = $variables
+    windows = $env:SystemRoot; program_files = $env:ProgramFiles; program_data = $env:ProgramData; nvidia_smi = $listed; variables = $variables
     notebook = (Get-CimInstance -ClassName Win32_ComputerSystem).PCSystemType -eq 2
     cards = @(Get-CimInstance -ClassName Win32_PnPEntity -Filter "PNPDeviceID LIKE 'PCI\\VEN_10DE%'" |
         Where-Object { $_.CompatibleID -match 'CC_03' } | ForEach-Object { @{ id = $_.PNPDeviceID; name = $_.Name } })

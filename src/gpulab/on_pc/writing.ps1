@@ -21,26 +21,36 @@ function Wait-Turn {
     }
 }
 
-# After a power cut the file is the old one or the new one, whole.
-function Write-Text($Path, $Text) {
+# Windows can fail with the old file renamed and the new one not yet. Then the old one takes its name again.
+function Remove-Draft($Draft) {
+    $path = $Draft -replace '[.](gpulab-)?old[.]new$'
+    if ($path -ne $Draft -and [IO.File]::Exists($Draft) -and -not (Test-There $path)) { Invoke-Patiently { [IO.File]::Move($Draft, $path) } }
+    Remove-Path $Draft
+}
+
+# After a power cut the file is the old one or the new one, whole. $Written is called with the draft.
+function Write-Bytes($Path, [byte[]]$Bytes, $Written) {
+    $draft, $old = "$Path.gpulab.new", "$Path.gpulab-old.new"
     New-Parent $Path
-    $bytes = $utf8.GetBytes($Text)
     try {
-        $stream = [IO.File]::Create("$Path.new")
-        try { $stream.Write($bytes, 0, $bytes.Length); $stream.Flush($true) } finally { $stream.Dispose() }
+        $stream = [IO.File]::Create($draft)
+        try { $stream.Write($Bytes, 0, $Bytes.Length); $stream.Flush($true) } finally { $stream.Dispose() }
+        if ($Written) { & $Written $draft }
         Invoke-Patiently {
             # Given no name for the old file, Windows makes one up, and leaves it behind if it fails.
-            if ([IO.File]::Exists($Path)) { [IO.File]::Replace("$Path.new", $Path, "$Path.old.new") }
-            else { [IO.File]::Move("$Path.new", $Path) }
+            if ([IO.File]::Exists($Path)) { [IO.File]::Replace($draft, $Path, $old) } else { [IO.File]::Move($draft, $Path) }
         }
-    } finally { Remove-Path "$Path.new"; Remove-Path "$Path.old.new" }
+    } finally { Remove-Draft $old; Remove-Draft $draft }
 }
+
+function Write-Text($Path, $Text) { Write-Bytes $Path $utf8.GetBytes($Text) }
 
 function Move-Folder($From, $To) {
     New-Parent $To
     Invoke-Patiently { [IO.Directory]::Move($From, $To) }
 }
 
+# Only for what gpulab has just written, or keeps under a name of its own. All else goes through keeping.ps1.
 # .NET removes a junction without following it; Remove-Item in 5.1 would follow.
 function Remove-Path($Path) {
     Invoke-Patiently {
@@ -58,12 +68,18 @@ function Remove-Path($Path) {
     }
 }
 
+# A new ACL does not make safe what students have put there already. With `judged`, the survey checks each file.
 function Protect-Path($Item) {
     if (-not [IO.File]::Exists($Item.path)) { $null = [IO.Directory]::CreateDirectory($Item.path) }
-    if ([IO.File]::GetAttributes($Item.path) -band [IO.FileAttributes]::ReparsePoint) { throw "$($Item.path) is a link" }
+    if (Test-Link $Item.path) { throw "$($Item.path) is a link" }
+    $wasOpen = -not $Item.judged -and -not (Test-Trusted $Item.path)
+    $refusal = "standard users can write to $($Item.path), and it is not empty"
+    if ($wasOpen -and ([IO.File]::Exists($Item.path) -or (Test-Filled $Item.path))) { throw $refusal }
     $acl = Get-Acl -LiteralPath $Item.path
     $acl.SetSecurityDescriptorSddlForm($Item.sddl, 'Access, Owner, Group')
     Set-Acl -LiteralPath $Item.path -AclObject $acl
+    # Filled just now. It must not keep its name, or the next run would trust it.
+    if ($wasOpen -and (Test-Filled $Item.path)) { Move-Folder $Item.path "$($Item.path).broken-$([DateTime]::UtcNow.Ticks)"; throw $refusal }
 }
 
 function Get-BackupPath($Name) {

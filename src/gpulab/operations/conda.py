@@ -1,18 +1,18 @@
 """Miniconda or Miniforge, and its channels."""
 
-import time
-
 from pyinfra.api import operation
 
+from gpulab.diagnosis import claims
 from gpulab.diagnosis.acl import PROTECTED_FOLDER
-from gpulab.diagnosis.conda import CHANNELS, CONDA, CONDA_JOB, is_our_failed_install, unprotected
+from gpulab.diagnosis.conda import CHANNELS, CONDA, CONDA_JOB, unprotected
 from gpulab.diagnosis.finding import Repair
 from gpulab.diagnosis.target import new_record
-from gpulab.diagnosis.wanted_files import conda_config_folder, condarc_files, outdated
+from gpulab.diagnosis.wanted_files import conda_config_folder, outdated_condarcs
 from gpulab.on_pc.programs import program
 from gpulab.operations.alone import Commands, commands_of
-from gpulab.operations.installer import install
-from gpulab.operations.step import QUICK, Acted, Step
+from gpulab.operations.step import QUICK, Acted, Step, run
+from gpulab.pc.delivery import place
+from gpulab.pc.jobs import Job
 from gpulab.pc.observation import Observation
 from gpulab.pc.pc import ManagedPc
 from gpulab.pc.quick_changes import apply
@@ -36,32 +36,24 @@ def _install(pc: ManagedPc, seen: Observation, due: list[Repair]) -> Acted:
         apply(pc, seen.survey, protect=dict.fromkeys(unprotected(seen.survey), PROTECTED_FOLDER))
     if codes == {"acl-unsafe"}:
         return QUICK
-    aside = {"from": prefix, "to": f"{prefix}.broken-{time.strftime('%Y%m%d-%H%M%S')}"}
-    broken = "conda-broken" in codes
-    worthless = broken and is_our_failed_install(seen.survey)
     for_whom = "AllUsers" if pc.scope.all_users else "JustMe"
     # /D comes last and unquoted, even with spaces.
     switches = f"/S /InstallationType={for_whom} /AddToPath=0 /RegisterPython=0 /D={prefix}"
-    return install(
-        pc,
-        seen,
-        CONDA_JOB,
-        prefix,
-        f"the {stack.conda_kind.title()} installer",
-        stack.conda.file,
-        switches,
-        shelter={"from": rf"{prefix}\envs", "to": f"{prefix}.gpulab-envs"},
-        set_aside=aside if broken and not worthless else None,
-        discard=prefix if worthless else None,
-        # Before the installer, so that nobody can put files there while it runs.
-        protect_first=pc.scope.protections(prefix),
-        records=[new_record("conda", prefix, version=stack.conda.version).model_dump()],
-        proof=program(rf"{prefix}\Scripts\conda.exe", ["--version"], pc.settings.check_timeout, "conda --version"),
-    )
+    seconds, label = pc.settings.install_timeout, f"the {stack.conda_kind.title()} installer"
+    arguments = {
+        "prefix": prefix,
+        "aside": f"{prefix}.broken-{claims.now()}" if "conda-broken" in codes else None,
+        "kept_folders": claims.ENV_HOLDERS,
+        "protect_first": pc.scope.protections(prefix),
+        "record": new_record("conda", prefix, version=stack.conda.version, sealed=True).model_dump(),
+        "installer": program(place(seen.survey, stack.conda.file), switches, seconds, label),
+        "proof": program(rf"{prefix}\Scripts\conda.exe", ["--version"], pc.settings.check_timeout, "conda --version"),
+    }
+    return run(pc, seen, Job(CONDA_JOB, "conda", arguments, [stack.conda.file], prefix))
 
 
 def _write_condarc(pc: ManagedPc, seen: Observation, _: list[Repair]) -> Acted:
-    files = outdated(seen.survey, condarc_files(seen.survey, seen.target))
+    files = outdated_condarcs(seen.survey, seen.target)
     apply(pc, seen.survey, protect={conda_config_folder(seen.survey): PROTECTED_FOLDER}, files=files)
     return QUICK
 

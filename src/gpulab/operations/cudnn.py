@@ -2,8 +2,8 @@
 
 from pyinfra.api import operation
 
+from gpulab.diagnosis import claims
 from gpulab.diagnosis.finding import Repair
-from gpulab.diagnosis.survey import CUDNN_FOLDERS
 from gpulab.diagnosis.target import new_record
 from gpulab.diagnosis.toolkit import CUDNN, CUDNN_JOB
 from gpulab.operations.alone import Commands, commands_of
@@ -30,9 +30,9 @@ def _act(pc: ManagedPc, seen: Observation, _: list[Repair]) -> Acted:
         "zip": place(seen.survey, cudnn.file),
         "root": root,
         "places": [{"extension": extension, "folder": folder} for extension, folder in places.items()],
-        "old_folders": CUDNN_FOLDERS,
+        "claim": claims.of_cudnn(seen.survey, root).model_dump(),
         "version_headers": ["cudnn.h", "cudnn_version.h"],
-        "record": new_record("cudnn", root, version=cudnn.version).model_dump(),
+        "record": new_record("cudnn", root, version=cudnn.version, sealed=True).model_dump(),
     }
     return run(pc, seen, Job(CUDNN_JOB, "cudnn", arguments, [cudnn.file], cudnn.version))
 

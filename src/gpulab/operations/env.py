@@ -1,17 +1,21 @@
 """The envs, installed from the lock with no solver and no internet."""
 
-import time
 from collections.abc import Sequence
 from pathlib import PureWindowsPath
 from typing import Any
 
+from packaging.utils import canonicalize_name
 from pyinfra.api import operation
 
+from gpulab.diagnosis import claims
+from gpulab.diagnosis.check import CheckedEnv
 from gpulab.diagnosis.envs import ENV
 from gpulab.diagnosis.finding import Repair
+from gpulab.diagnosis.survey import Survey
 from gpulab.diagnosis.target import env_digest, new_record
+from gpulab.diagnosis.trust import open_parts
 from gpulab.diagnosis.wanted_files import activation_folders
-from gpulab.facts.gpu import check_program, logon_variables
+from gpulab.facts.gpu import check_program
 from gpulab.lock.model import LockedEnv, Wheel
 from gpulab.on_pc.programs import Program, program
 from gpulab.operations.alone import Commands, commands_of
@@ -24,6 +28,12 @@ from gpulab.stack.model import Download
 
 # What the PC's own settings must not add to a locked install.
 _ISOLATED: dict[str, str | None] = {"PYTHONHOME": None, "PYTHONPATH": None, "PYTHONNOUSERSITE": "1", "PYTHONUTF8": "1"}
+_ISOLATED_PYTHON = ["-I", "-X", "utf8"]
+# conda has no switch that keeps it from reading condarc files, and students can add some under ProgramData.
+_CONDA_WITH_NO_CONDARC = (
+    "import sys, conda.base.constants as constants; constants.SEARCH_PATH = (); "
+    "from conda.cli import main; sys.exit(main())"
+)
 
 
 @operation()
@@ -41,7 +51,7 @@ def _act(pc: ManagedPc, seen: Observation, due: list[Repair]) -> Acted:
     if repair.wheels:
         wheels = [wheel for wheel in locked.wheels if wheel.name in repair.wheels]
         wheel_list, pip = _pip(pc, seen, name, wheels, "--force-reinstall")
-        in_place = {"in_place": True, "lists": [wheel_list], "programs": [pip]}
+        in_place = {"in_place": {"records": _records(seen, name, wheels)}, "lists": [wheel_list], "programs": [pip]}
         acted = _run(pc, seen, name, in_place, [wheel.file for wheel in wheels])
         # A person's own additions would not survive a rebuild.
         if not pc.scope.all_users or (acted.job and all(each.exit_code == 0 for each in acted.job.programs)):
@@ -50,8 +60,23 @@ def _act(pc: ManagedPc, seen: Observation, due: list[Repair]) -> Acted:
 
 
 def _run(pc: ManagedPc, seen: Observation, name: str, arguments: dict[str, Any], files: list[Download]) -> Acted:
-    journal = rf"{seen.survey.folders.home}\journal\{name}.json"
-    return run(pc, seen, Job(f"env-{name}", "env", {"journal": journal, **arguments}, files))
+    claim = claims.of_env(seen.survey, seen.survey.folders.env(name)).model_dump()
+    return run(pc, seen, Job(f"env-{name}", "env", {**settling(seen.survey, name), "claim": claim, **arguments}, files))
+
+
+def settling(survey: Survey, name: str) -> dict[str, Any]:
+    """What on_pc/env.ps1 needs to settle a build that was interrupted."""
+    return {
+        "journal": rf"{survey.folders.home}\journal\{name}.json",
+        "unfinished": claims.aside_env(survey.folders.env(name), ending="-unfinished"),
+    }
+
+
+def _records(seen: Observation, name: str, wheels: Sequence[Wheel]) -> list[str]:
+    """The lists of the files that reinstalling these replaces."""
+    env, names = seen.survey.env(name), {wheel.name for wheel in wheels}
+    folders = [each for each in env.wheels if canonicalize_name(each.partition("-")[0]) in names] if env else []
+    return [rf"{seen.survey.folders.env(name)}\Lib\site-packages\{folder}\RECORD" for folder in folders]
 
 
 def _build(pc: ManagedPc, seen: Observation, name: str, locked: LockedEnv) -> Acted:
@@ -62,22 +87,22 @@ def _build(pc: ManagedPc, seen: Observation, name: str, locked: LockedEnv) -> Ac
     if locked.wheels:
         programs[-1] = {**programs[-1], "delete_meanwhile": _package_cache(seen)}
     if survey.env(name):
-        programs.append(check_program(prefix, logon_variables(survey), pc.settings.check_timeout))
-    # Clean-up deletes the old env only if gpulab had built it.
-    keep = "gpulab-previous" if survey.record("env", prefix) and not pc.scope.keeps_old_envs else "gpulab-replaced"
+        checked = CheckedEnv(name, prefix, personal=not pc.scope.all_users)
+        programs.append(check_program(survey, checked, pc.settings.check_timeout))
+    # gpulab does not look through an env that students can change.
+    may_go = not (pc.scope.keeps_old_envs or (pc.scope.all_users and open_parts(survey, prefix)))
     arguments = {
-        "prefix": prefix,
-        "old": rf"{survey.folders.above_envs}\{keep}\{name}-{time.strftime('%Y%m%d-%H%M%S')}",
+        "previous": claims.aside_env(prefix, claims.PREVIOUS) if may_go else None,
         "lists": [file for file, _ in steps],
         "programs": programs,
-        "record": new_record("env", prefix, version=env_digest(locked)).model_dump(),
+        "record": new_record("env", prefix, version=env_digest(locked), sealed=True).model_dump(),
     }
     return _run(pc, seen, name, arguments, locked.files)
 
 
 def _package_cache(seen: Observation) -> str:
     """Thousands of files, which nothing needs once conda has copied them."""
-    return rf"{seen.survey.folders.work}\temp\pkgs"
+    return rf"{seen.survey.folders.scratch}\pkgs"
 
 
 def _variables(seen: Observation, prefix: str) -> dict[str, str | None]:
@@ -87,7 +112,7 @@ def _variables(seen: Observation, prefix: str) -> dict[str, str | None]:
 def _conda(pc: ManagedPc, seen: Observation, name: str, locked: LockedEnv) -> tuple[dict[str, str], Program]:
     folders = seen.survey.folders
     urls = [PureWindowsPath(place(seen.survey, package.file)).as_uri() for package in locked.conda]
-    listing = {"path": rf"{folders.work}\temp\conda.txt", "text": "\n".join(["@EXPLICIT", *urls, ""])}
+    listing = {"path": rf"{folders.scratch}\conda.txt", "text": "\n".join(["@EXPLICIT", *urls, ""])}
     variables = _variables(seen, folders.conda) | {
         # Miniconda's terms plugin asks about Anaconda's channels even here, where no channel is used.
         "CONDA_NO_PLUGINS": "true",
@@ -95,10 +120,11 @@ def _conda(pc: ManagedPc, seen: Observation, name: str, locked: LockedEnv) -> tu
         "CONDA_PKGS_DIRS": _package_cache(seen),
     }
     # Copies, because a hard link keeps the ACL of its source.
-    arguments = ["create", "-y", "-q", "--offline", "--copy", "--no-default-packages"]
+    arguments = [*_ISOLATED_PYTHON, "-c", _CONDA_WITH_NO_CONDARC]
+    arguments += ["create", "-y", "-q", "--offline", "--copy", "--no-default-packages"]
     arguments += ["-p", folders.env(name), "--file", listing["path"]]
-    conda = rf"{folders.conda}\Scripts\conda.exe"
-    return listing, program(conda, arguments, pc.settings.install_timeout, "conda create", variables, folders.conda)
+    python = rf"{folders.conda}\python.exe"
+    return listing, program(python, arguments, pc.settings.install_timeout, "conda create", variables, folders.conda)
 
 
 def _pip(
@@ -107,11 +133,11 @@ def _pip(
     folders = seen.survey.folders
     prefix = folders.env(name)
     urls = [PureWindowsPath(place(seen.survey, wheel.file)).as_uri() for wheel in wheels]
-    listing = {"path": rf"{folders.work}\temp\wheels.txt", "text": "\n".join([*urls, ""])}
+    listing = {"path": rf"{folders.scratch}\wheels.txt", "text": "\n".join([*urls, ""])}
     # Students can write ProgramData\pip\pip.ini; the null device as its config file makes pip read none.
     variables = _variables(seen, prefix) | {"PIP_CONFIG_FILE": "nul"}
-    arguments = ["-m", "pip", "install", "--no-index", "--no-deps", "--no-cache-dir", "--disable-pip-version-check"]
-    arguments += ["--compile", *more, "-r", listing["path"]]
+    arguments = [*_ISOLATED_PYTHON, "-m", "pip", "install", "--no-index", "--no-deps", "--no-cache-dir"]
+    arguments += ["--disable-pip-version-check", "--compile", *more, "-r", listing["path"]]
     python = rf"{prefix}\python.exe"
     return listing, program(python, arguments, pc.settings.install_timeout, "pip install", variables, prefix)
 

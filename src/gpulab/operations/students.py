@@ -24,7 +24,10 @@ def access() -> Commands:
 def _act(pc: ManagedPc, seen: Observation, due: list[Repair]) -> Acted:
     survey, name = seen.survey, due[0].env or ""
     files = outdated(survey, student_files(survey, seen.target, name))
-    protect = {path: PROTECTED_FILE if path.endswith(".exe") else PROTECTED_FOLDER for path in unreadable(survey, name)}
+    protect = {
+        path: PROTECTED_FILE if path.endswith((".exe", ".pth")) else PROTECTED_FOLDER
+        for path in unreadable(survey, name)
+    }
     wanted = wanted_jupyter_path(survey)
     values = [ValueChange(ENVIRONMENT_KEY, "JUPYTER_PATH", survey.variable("JUPYTER_PATH"), wanted)] if wanted else []
     records = [added_entries(survey, "JUPYTER_PATH", [jupyter_folder(survey)])]

@@ -101,7 +101,9 @@ def _verdict(pc: ManagedPc, seen: Observation, env: InstalledEnv, may_run: bool)
         return fault("env-of-the-owner", problem=cause.problem, folder=env.prefix).with_code(cause.code)
 
     pc.say(f"GPU check of {env.prefix}")
-    checked = CheckedEnv(env.prefix, env.prefix, env.torch_cuda, by_its_owner, is_ours=False, is_venv=not env.python)
+    checked = CheckedEnv(
+        env.prefix, env.prefix, env.torch_cuda, by_its_owner, is_ours=False, is_venv=not env.python, personal=True
+    )
     check = GpuCheck(survey, [checked])
     return Verdict(env, check.judge(pc.session.run(Outputs, check.script(seconds), seconds + 60)), ran=True)
 

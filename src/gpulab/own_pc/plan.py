@@ -8,8 +8,9 @@ from gpulab.diagnosis.driver import DRIVER
 from gpulab.diagnosis.envs import describe
 from gpulab.diagnosis.finding import Repair, repairs
 from gpulab.own_pc.condas import Place
-from gpulab.own_pc.policy import additions, needing_rights
+from gpulab.own_pc.policy import needing_rights
 from gpulab.pc.changing import licence_notice
+from gpulab.pc.costs import cost_lines
 from gpulab.pc.delivery import files_for
 from gpulab.pc.observation import Observation
 from gpulab.pc.pc import ManagedPc
@@ -27,10 +28,7 @@ def before(pc: ManagedPc, seen: Observation, place: Place, planned: Sequence[Rep
     with_rights = needing_rights(planned)
     for repair in in_step_order(planned, STEPS):
         yield f"  change: {repair.step}: {repair.action}" + " (as administrator)" * (repair in with_rights)
-        if (env := seen.survey.env(repair.env or "")) and repair.disturbs and not repair.wheels:
-            yield f"    because {repair.problem.worded(own_pc=True)}"
-            if added := additions(env, seen.target, repair.env or ""):
-                yield f"    the new env will not have: {', '.join(added)}"
+        yield from (f"    {line}" for line in cost_lines(pc, seen, repair))
     yield ""
     if missing := [file for file in files_for(planned, seen.target) if not pc.lab.depot.has(file)]:
         yield f"To download: {amount(pc.lab, missing)}, deleted afterwards."

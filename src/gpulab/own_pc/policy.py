@@ -7,7 +7,7 @@ from pathlib import Path
 
 from gpulab.deploys import STEPS
 from gpulab.diagnosis.conda import CONDA
-from gpulab.diagnosis.envs import ENV
+from gpulab.diagnosis.envs import ENV, additions
 from gpulab.diagnosis.finding import Finding, Repair, fault, refusal, remark, repair, repairs
 from gpulab.diagnosis.judge import by_weight
 from gpulab.diagnosis.prerequisites import PREREQUISITES
@@ -84,10 +84,3 @@ def _administrators_leftovers(survey: Survey) -> Iterator[Finding]:
     home = Path(survey.folders.program_files, "gpulab")
     if os.path.exists(home / "jobs" / "job.ps1"):  # noqa: PTH110  (Path.exists raises where access is denied)
         yield repair(fault("leftovers.as-administrator", folder=str(home)), PREREQUISITES)
-
-
-def additions(env: InstalledEnv, target: Target, name: str) -> list[str]:
-    """The env's packages that a build from the lock would not bring back."""
-    locked = target.locked_env(name)
-    wanted = {each.name for each in locked.conda} | {each.name for each in locked.wheels} if locked else set()
-    return sorted((env.conda_packages.keys() | env.pip_installed) - wanted)

@@ -6,6 +6,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 from gpulab.base.frozen import Frozen
+from gpulab.diagnosis import claims
 from gpulab.diagnosis.check import exit_code_text
 from gpulab.diagnosis.finding import Stop, refusal
 from gpulab.diagnosis.survey import JobState, Survey
@@ -60,7 +61,9 @@ def run_job(pc: ManagedPc, survey: Survey, job: Job, later_files: Sequence[Downl
     orders = [delivery.order_for(pc, survey, file) for file in job.files]
     which = _which(survey, job.name) | {"token": uuid.uuid4().hex}
     inside = {
-        "work": survey.folders.work,
+        "scratch": survey.folders.scratch,
+        "old_logs": claims.of_logs(which["logs"]).model_dump(),
+        "personal": not pc.scope.elevated,
         "subject": job.subject,
         "files": orders,
         "later_files": [delivery.order_for(pc, survey, file) for file in later_files],

@@ -113,7 +113,8 @@ def with_check(pc: ManagedPc, seen: Observation) -> Observation:
     if seen.of_the_check is not None or any(each.status and each not in cleaning for each in seen.findings):
         return seen
     survey, target, seconds = seen.survey, seen.target, pc.settings.check_timeout
-    envs, demos = [lab_env(name, survey, target) for name in target.stack.envs], []
+    envs = [lab_env(name, survey, target, personal=not pc.scope.all_users) for name in target.stack.envs]
+    demos = []
     if (toolkit := target.stack.toolkit) and toolkit.has_demo_suite:
         demos = [rf"{survey.folders.toolkit(toolkit.series)}\extras\demo_suite\{name}.exe" for name in _DEMO_SUITE]
     check = GpuCheck(survey, envs, demos)

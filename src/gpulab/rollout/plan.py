@@ -10,11 +10,14 @@ from gpulab.diagnosis.finding import Finding, Repair, first_refusal, repairs
 from gpulab.lab.lab import Lab
 from gpulab.operations.step import Step
 from gpulab.pc.changing import licence_notice
+from gpulab.pc.costs import cost_lines
 from gpulab.pc.delivery import files_for
 from gpulab.pc.observation import Observation
 from gpulab.pc.pc import ManagedPc
 from gpulab.settings import with_trait
 from gpulab.stack.model import Download
+
+_UNDER = "    "  # before a line that belongs to the one above
 
 
 @dataclass
@@ -73,14 +76,20 @@ def in_step_order(findings: Iterable[Finding], steps: Sequence[Step]) -> list[Re
     return sorted(repairs(findings), key=lambda each: places.index(each.step))
 
 
-def of_the_steps(pc: ManagedPc, seen: Observation, steps: Sequence[Step]) -> PcPlan:
-    planned = in_step_order(seen.findings, steps)
+def repair_lines(pc: ManagedPc, seen: Observation, planned: Sequence[Repair]) -> list[str]:
     lines = []
     for repair in planned:
         reason = seen.held_back(repair)
         lines.append(f"later: {repair.step}: {reason.message}" if reason else f"change: {repair.step}: {repair.action}")
+        lines += [] if reason else [f"{_UNDER}{line}" for line in cost_lines(pc, seen, repair)]
         if repair.step == DRIVER and not reason and pc.settings.reboot:
             lines.append(f"change: {REBOOT}: restart the PC, if the installer asks for it")
+    return lines
+
+
+def of_the_steps(pc: ManagedPc, seen: Observation, steps: Sequence[Step]) -> PcPlan:
+    planned = in_step_order(seen.findings, steps)
+    lines = repair_lines(pc, seen, planned)
     lines += [line for each in seen.findings if each.status and each not in planned for line in error_lines(each)]
     heading, files, waits = list(_heading(pc, seen)), files_for(planned, seen.target), any(map(seen.held_back, planned))
     return PcPlan(seen.findings, heading, lines, bool(planned), planned, files, waits=waits)
@@ -106,7 +115,7 @@ def blocks(lines_by_name: Mapping[str, Iterable[str]]) -> list[str]:
         alike.setdefault(tuple(own), []).append(name)
     lines = []
     for own, names in alike.items():
-        first, *rest = (shortened(one_line(line)) for line in own)
+        first, *rest = (_UNDER * line.startswith(_UNDER) + shortened(one_line(line)) for line in own)
         lines += ["", f"{name_list(names)}: {first}", *(f"  {line}" for line in rest)]
     return lines
 

@@ -8,7 +8,7 @@ from collections.abc import Iterable
 from gpulab.diagnosis.activity import why_in_use
 from gpulab.diagnosis.envs import ENV
 from gpulab.diagnosis.finding import Finding, Stop, finding, refusal, remark
-from gpulab.diagnosis.leftovers import CLEAN_UP
+from gpulab.diagnosis.leftovers import CLEAN_UP, set_aside
 from gpulab.diagnosis.machine import judge_machine, unknown_sections
 from gpulab.diagnosis.removal import EVERYTHING, Removals, judge_removal
 from gpulab.diagnosis.removal_survey import Traces, questions
@@ -19,6 +19,7 @@ from gpulab.diagnosis.wording import Sentence
 from gpulab.download import mirrors
 from gpulab.errors import GpulabError
 from gpulab.operations import path
+from gpulab.operations.env import settling
 from gpulab.pc.jobs import Job, JobLost, Overtaken, ending_of, log_folder, run_job, wait_for_running_job
 from gpulab.pc.observation import SURVEY, find_cards, take_survey, why_frozen
 from gpulab.pc.pc import ManagedPc
@@ -28,7 +29,7 @@ from gpulab.rollout.plan import PcPlan
 from gpulab.settings import Settings
 
 _JOB = "remove"
-_NEEDED_SECTIONS = ("ours", "elevated", "conda", "variables", "toolkits")
+_NEEDED_SECTIONS = ("ours", "elevated", "conda", "variables", "toolkits", "acls")
 _MOST_ROUNDS = 5
 
 
@@ -69,10 +70,7 @@ class Remove:
                 with contextlib.suppress(GpulabError):
                     clean_up(pc, pc.last_survey)
             raise
-        return [
-            _result(pc.settings, changed=pc.log.changes > changes),
-            *(remark("left-in-place", what=w) for w in left),
-        ]
+        return [_result(pc.settings, changed=pc.log.changes > changes), *left]
 
 
 def _envs(settings: Settings) -> str:
@@ -107,7 +105,7 @@ def _judge(pc: ManagedPc, survey: Survey) -> Removals:
         raise Stop(refusals[0])
     if not survey.elevated:
         raise Stop(refusal("not-admin", user=settings.winrm_user))
-    traces = pc.session.ask(Traces, "remove_look", questions(survey)) if survey.records else Traces()
+    traces = pc.session.ask(Traces, "remove_look", questions(survey)) if survey.ours.present else Traces()
     our_condarc = condarc(survey, settings, mirrors.channel_urls(settings))
     found = judge_removal(survey, traces, settings.remove, our_condarc, settings.install_timeout)
     if refused := found.refusal or why_frozen(pc, survey, removing=True):
@@ -118,8 +116,8 @@ def _judge(pc: ManagedPc, survey: Survey) -> Removals:
     return found
 
 
-def _take_out(pc: ManagedPc) -> list[Sentence]:
-    """Returns what stays on the PC, and why."""
+def _take_out(pc: ManagedPc) -> list[Finding]:
+    """Returns remarks on what stays on the PC."""
     left: list[Sentence] = []
     tried: list[tuple[str, Sentence]] | None = None
     job, changes = None, pc.log.changes
@@ -129,9 +127,10 @@ def _take_out(pc: ManagedPc) -> list[Sentence]:
         found = _judge(pc, survey)
         left += found.left
         if not (found.interrupted_builds or found.due):
-            if found.last or pc.log.changes > changes:
-                _remove_own_files(pc, survey, found)
-            return list(dict.fromkeys(left))
+            aside = set(survey.ours.set_aside)
+            if found.changes or pc.log.changes > changes:
+                aside.update(_remove_own_files(pc, survey, found))
+            return [*(remark("left-in-place", what=what) for what in dict.fromkeys(left)), *set_aside(aside)]
         # An uninstaller that has failed once is not run again.
         if found.changes == tried or (job and job.programs and found.due and found.due[0].step == TOOLKIT):
             break
@@ -158,7 +157,7 @@ def _act(pc: ManagedPc, survey: Survey, found: Removals) -> JobState | None:
     job = None
     if found.interrupted_builds:
         for name in found.interrupted_builds:
-            job = run_job(pc, survey, Job(_JOB, "env", {"journal": rf"{survey.folders.home}\journal\{name}.json"}))
+            job = run_job(pc, survey, Job(_JOB, "env", settling(survey, name)))
         _note(pc, [ENV], started)
     elif survey.kept_path:
         path.restore(pc, survey)  # its entries are judged in the next round
@@ -169,13 +168,14 @@ def _act(pc: ManagedPc, survey: Survey, found: Removals) -> JobState | None:
     return job
 
 
-def _remove_own_files(pc: ManagedPc, survey: Survey, found: Removals) -> None:
+def _remove_own_files(pc: ManagedPc, survey: Survey, found: Removals) -> list[str]:
     started = _begin(pc, "remove gpulab's own files")
-    if survey.folders.home in found.last:
+    if any(claim.path == survey.folders.home for claim in found.last):
         # Already now, for the report of an interrupted run: a PC that loses this folder unasked counts as frozen.
         pc.last_survey = survey.model_copy(update={"ours": Ours()})
-    clean_up(pc, survey, delete_last=found.last)
+    aside = clean_up(pc, survey, last=found.last)
     _note(pc, [CLEAN_UP], started)
+    return aside
 
 
 def _note(pc: ManagedPc, steps: Iterable[str], started: float) -> None:

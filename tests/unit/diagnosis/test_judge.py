@@ -4,7 +4,7 @@ import dataclasses
 import json
 
 import pytest
-from support.recorded_pc import CONDA, ENV, INHERITED_FROM_PROGRAM_DATA, THEIRS, RecordedPc, Step, failure, only
+from support.recorded_pc import ENV, INHERITED_FROM_PROGRAM_DATA, THEIRS, RecordedPc, Step, failure, only
 
 from gpulab.diagnosis.activity import held_back, why_in_use
 from gpulab.diagnosis.check import ProgramOutput, judge_demo
@@ -58,8 +58,7 @@ def test_the_labs_env_comes_first_where_gpulab_has_been(pc):
 
 def test_a_tutorials_env_in_the_labs_place_is_blamed_for_its_torch_before_its_rights(pc):
     pc.data["ours"] |= {"present": False, "jobs": [], "records": []}
-    for path in (CONDA, ENV):
-        pc.set_acl(path, INHERITED_FROM_PROGRAM_DATA)
+    pc.set_acl(ENV, INHERITED_FROM_PROGRAM_DATA)
     pc.pip_install("torch", "2.7.1+cpu")
     assert only(pc.shown[:1], "cpu-build", Step.ENV).wheels == ()
 
@@ -75,6 +74,15 @@ def test_an_env_of_other_settings_is_rebuilt_with_a_way_back(pc):
     assert only(pc.shown, "env-differs", Step.ENV).wheels == ()
 
 
+def test_many_equal_remarks_become_one_with_a_count(pc):
+    profiles = [rf"C:\Users\s{number}" for number in range(500)]
+    pc.data["others"]["user_site_torches"] = [rf"{each}\Python311\site-packages\torch" for each in profiles]
+    dead = "channels: [https://mirror.invalid/anaconda/pkgs/r]"
+    pc.data["others"]["condarcs"] = [{"path": rf"{each}\.condarc", "text": dead} for each in profiles]
+    assert [each.code for each in pc.shown] == ["dead-channel", "user-site-torch"]
+    assert all(r"Users\s0" in each.message and "499 more" in each.message for each in pc.shown)
+
+
 def test_a_teachers_extra_package_is_only_remarked_on(pc):
     pc.pip_install("tqdm", "4.67.1")
     only(pc.shown, "env-extra-packages", None, "tqdm")
@@ -87,7 +95,7 @@ def test_a_failed_section_is_never_taken_for_something_to_install(pc, section):
     pc.data["unknown"][section] = "拒绝访问"
     assert {finding.code for finding in pc.findings} <= {"survey-incomplete"}
     vital = {"system", "elevated", "devices", "registry", "variables", "toolkits", "conda", "acls", "files", "ours"}
-    assert (pc.status == "failed") == (section in vital)
+    assert (pc.status == "failed") == (section in {*vital, "python_path"})
 
 
 @pytest.mark.parametrize(

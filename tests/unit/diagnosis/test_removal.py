@@ -52,13 +52,12 @@ def judge(records, names=("everything",), paths=(), variables=None, programs=(),
 
 
 def actions(found, verb):
-    """Without the deletion of records."""
     every = (action for removal in found.due for action in removal.actions)
-    return [each for each in every if each["do"] == verb and "\\records\\" not in each.get("path", "")]
+    return [each for each in every if each["do"] == verb]
 
 
 def deleted(found):
-    return [action["path"] for action in actions(found, "delete")]
+    return [action["claim"]["path"] for verb in ("remove", "remove-own") for action in actions(found, verb)]
 
 
 def values_set(found):
@@ -68,7 +67,7 @@ def values_set(found):
 def test_a_named_env_goes_alone_in_any_case_and_its_record_last():
     records = [new_record("env", rf"{CONDA}\envs\{name}") for name in ("term1", "term10")]
     found = judge([*records, new_record("conda", CONDA)], ["Term1"])
-    assert deleted(found) == [rf"{HOME}\jupyter\kernels\term1", rf"{CONDA}\envs\term1"]
+    assert deleted(found) == [rf"{CONDA}\envs\term1"]
     assert found.due[0].actions[-1]["path"] == rf"{HOME}\records\{records[0].key}.json"
     assert found.last == []
 
@@ -89,19 +88,14 @@ def test_a_half_built_env_has_no_record_and_is_still_ours():
 def test_a_foreign_env_keeps_conda_and_its_record(below):
     paths = [folder(CONDA), folder(rf"{CONDA}\{below}", folders=[rf"{CONDA}\{below}\thesis"])]
     found = judge([new_record("conda", CONDA)], paths=paths)
-    assert found.due == [] and HOME not in found.last
+    assert found.due == [] and HOME not in [claim.path for claim in found.last]
     assert "thesis" in str(found.left[0])
 
 
 def test_a_conda_and_a_toolkit_that_gpulab_only_used_stay():
-    cudnn = new_record("cudnn", THEIRS, items=[r"bin\cudnn64_9.dll 10", r"include\cudnn.h 5"])
-    paths = [
-        FoundPath(path=rf"{THEIRS}\bin\cudnn64_9.dll", size=10),
-        FoundPath(path=rf"{THEIRS}\include\cudnn.h", size=6),
-    ]
-    found = judge([new_record("env", rf"{CONDA}\envs\a"), cudnn], paths=paths)
-    assert deleted(found) == [rf"{HOME}\jupyter\kernels\a", rf"{CONDA}\envs\a", rf"{THEIRS}\bin\cudnn64_9.dll"]
-    assert "cudnn.h" in str(found.left[0]) and found.last[-1] == HOME
+    found = judge([new_record("env", rf"{CONDA}\envs\a"), new_record("cudnn", THEIRS)])
+    assert deleted(found) == [rf"{CONDA}\envs\a", THEIRS]
+    assert "cudnn" in actions(found, "remove-own")[0]["claim"]["only"] and found.last[-1].path == HOME
 
 
 @pytest.mark.parametrize("unsafe", [{"link": True}, {"sddl": "O:S-1-5-21-1-2-3-1005D:(A;;FA;;;BA)"}])
@@ -148,7 +142,7 @@ def test_cuda_path(recorded, now, others, after):
 @pytest.mark.parametrize(("now", "written"), [("ours", ["before"]), ("edited", []), ("before", [])])
 def test_a_condarc_goes_back_unless_someone_has_changed_it(now, written):
     found = judge([new_record("file", CONDARC, previous=text("before"))], paths=[FoundPath(path=CONDARC, text=now)])
-    assert ([action["text"] for action in actions(found, "write")], deleted(found)) == (written, [])
+    assert [action["file"]["original_text"] for action in actions(found, "restore")] == written
     assert (CONDARC in str(found.left[0])) == (now == "edited")
 
 

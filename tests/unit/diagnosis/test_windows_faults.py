@@ -4,8 +4,6 @@ import pytest
 from support.recorded_pc import CONDA, ENV, INHERITED_FROM_PROGRAM_DATA, TOOLKITS, RecordedPc, Step, only
 
 from gpulab.diagnosis.activity import runnable
-from gpulab.diagnosis.conda import is_our_failed_install
-from gpulab.diagnosis.survey import CONDA_PARTS
 from gpulab.diagnosis.variables import wanted_variables
 from gpulab.on_pc.scripts import script_error
 
@@ -42,13 +40,13 @@ def test_a_runtime_whose_installer_was_cut_off_is_installed_again(pc):
     only(pc.shown, "vc-runtime", Step.PREREQUISITES, "cut short")
 
 
-def test_only_what_our_own_failed_installer_left_of_conda_may_be_deleted(pc):
-    pc.data["conda"]["parts"] = ["python.exe"]
-    assert not is_our_failed_install(pc.survey)
+def test_only_a_conda_that_is_half_installed_is_called_so(pc):
+    pc.data["conda"] |= {"parts": ["python.exe", r"Scripts\conda.exe"], "records": ["conda-4.5.11-py37_0.json"]}
+    assert only(pc.shown[:1], "conda-too-old", None, "4.5.11").refuses
+    pc.data["conda"] = {"entries": ["envs", "photos"]}
+    assert only(pc.shown[:1], "folder-not-ours", None, "not conda's").refuses
     pc.job("conda").update(finished=False, process={"id": 4})
-    assert is_our_failed_install(pc.survey)
-    pc.data["conda"]["parts"] = list(CONDA_PARTS)
-    assert not is_our_failed_install(pc.survey)
+    assert "conda-broken" in [each.code for each in pc.shown]
 
 
 def test_a_driver_off_its_pin():
@@ -98,7 +96,7 @@ def test_the_wrong_toolkit_first(pc):
     other = rf"{TOOLKITS}\v12.3"
     pc.set_variable("Path", rf"{other}\bin;{pc.survey.variable('Path').value}")
     pc.set_variable("CUDA_PATH", other)
-    pc.data["path_folders"].insert(0, {"path": rf"{other}\bin", "nvcc": True})
+    pc.data["path_folders"].insert(0, {"path": rf"{other}\bin", "nvcc": True, "trusted": True})
     only(pc.shown, "wrong-toolkit-first", Step.PATH, "v12.3", "12.6.3")
     assert set(wanted_variables(pc.survey, pc.target)) == {"Path", "CUDA_PATH"}
 
@@ -179,10 +177,7 @@ def test_a_program_that_students_may_not_run(pc):
     only(pc.shown, "env-unreadable", Step.STUDENTS, "python.exe")
 
 
-def test_folders_that_students_can_write_to(pc):
-    pc.set_acl(CONDA, INHERITED_FROM_PROGRAM_DATA)
-    only(pc.shown, "acl-unsafe", Step.CONDA, CONDA)
-    pc = RecordedPc()
+def test_an_env_that_students_can_write_to(pc):
     pc.set_acl(ENV, INHERITED_FROM_PROGRAM_DATA)
     assert only(pc.shown, "env-writable", Step.ENV, ENV).wheels == ()
 
