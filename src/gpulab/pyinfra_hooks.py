@@ -11,6 +11,7 @@ import signal
 import sys
 import time
 import traceback
+import warnings
 from collections.abc import Callable, Generator, Iterator
 from dataclasses import dataclass, field
 from functools import cache, partial
@@ -29,6 +30,7 @@ from pyinfra.api.exceptions import PyinfraError
 from pyinfra.api.state import MAX_PARALLEL, StateStage
 from pyinfra.context import ctx_config, ctx_host, ctx_state
 
+from gpulab import python_errors
 from gpulab.errors import GpulabError
 
 _PYINFRAS_FOLDERS = str(Path(pyinfra.__file__).parent)  # pyinfra_cli's path starts with it too
@@ -61,7 +63,7 @@ def start(state: State, inventory: Inventory, chosen: list[Host]) -> None:
 def read_inventory(file: str) -> Inventory:
     from pyinfra_cli.inventory import make_inventory
 
-    with _explained():
+    with _explained(Path(file)):
         inventory: Inventory = make_inventory(file, cwd=str(Path.cwd()))
     return inventory
 
@@ -69,19 +71,45 @@ def read_inventory(file: str) -> Inventory:
 def read_group_data(folder: Path) -> dict[str, dict[str, Any]]:
     from pyinfra_cli.inventory import _get_group_data
 
-    with _explained():
+    with _explained(folder):
         return dict(_get_group_data(str(folder)))
 
 
 @contextlib.contextmanager
-def _explained() -> Iterator[None]:
+def _explained(source: Path) -> Iterator[None]:
     try:
-        yield
-    except Exception as error:
-        where = getattr(error, "filename", "the lab's settings")
-        raise GpulabError(
-            f"{where} cannot be read: {_unwrapped(error)}", "correct that file", code="bad-setting"
-        ) from None
+        with warnings.catch_warnings(action="ignore"):  # as pyinfra does; a SyntaxWarning quotes its line
+            yield
+    except Exception as raised:
+        cause = _unwrapped(raised)
+        if isinstance(cause, GpulabError):
+            raise cause from None
+        if file := _file_being_run(cause):
+            raise python_errors.explain(file, cause) from None
+        raise GpulabError(f"{source} cannot be read: {cause}", "correct it", code="bad-setting") from None
+
+
+@cache
+def explain_bad_files() -> None:
+    """For a run of `pyinfra`, which would print a traceback that quotes the file, and exit with 1.
+
+    A deploy file that has begun to run is a program, and keeps its traceback.
+    """
+
+    def explain(cause: BaseException) -> None:
+        file = _file_being_run(cause) if isinstance(cause, Exception) else None
+        if file and not (ctx_state.get().initialised and python_errors.line_reached(file, cause)):
+            refuse_run(python_errors.explain(file, cause))
+
+    at_the_end(explain)
+
+
+def _file_being_run(cause: BaseException) -> Path | None:
+    """An error in decoding names no file."""
+    frames = (frame for frame, _ in traceback.walk_tb(cause.__traceback__))
+    ours = (frame for frame in frames if frame.f_code.co_filename.startswith(_PYINFRAS_FOLDERS))
+    files = [frame.f_locals["filename"] for frame in ours if frame.f_code.co_name == "exec_file"]
+    return Path(files[-1]) if files else None
 
 
 def _unwrapped(raised: BaseException) -> BaseException:

@@ -66,7 +66,21 @@ hooks.read_inventory("bad.py")
 """
     ran = subprocess.run([sys.executable, "-c", code], cwd=tmp_path, capture_output=True, encoding="utf-8")
     assert ran.stdout == "socket [Host(b)] {'all': {'torch': '2.7.1'}}\n", ran.stderr
-    assert ran.stderr.endswith("bad.py cannot be read: division by zero\n")
+    assert ran.stderr.endswith("bad.py, line 1: it fails with ZeroDivisionError\n")
+
+
+@pytest.mark.parametrize(
+    ("data", "deploy", "code", "said"),
+    [
+        (b"\n# \xb5", "", 2, "error: more.py, line 2: "),
+        (b"from pyinfra import inventory\ninventory.get_host('z')", "", 2, "error: more.py, line 2: "),
+        (b"", "1 / 0", 1, "Traceback"),
+    ],
+)
+def test_a_file_that_pyinfra_cannot_run_is_found_in_its_traceback(run, tmp_path, data, deploy, code, said):
+    (tmp_path / "more.py").write_bytes(data)
+    ran = run(deploy, "--group-data", "more.py")  # the connector has called explain_bad_files
+    assert (ran.returncode, said in ran.stderr) == (code, True)
 
 
 def test_connectors_are_listed_once_for_the_inventory_and_no_deploy_sees_pyinfra_changed(tmp_path):

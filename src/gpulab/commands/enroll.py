@@ -3,12 +3,14 @@
 import ipaddress
 import re
 import runpy
+import warnings
 from pathlib import Path
 
 import click
 import jinja2
 from pydantic import ValidationError
 
+from gpulab import python_errors
 from gpulab.base.shipped import shipped
 from gpulab.errors import GpulabError
 from gpulab.settings import Settings
@@ -93,18 +95,18 @@ def _account(user: str) -> str:
 def _lab_settings() -> Settings:
     if not _LAB_SETTINGS.is_file():
         return Settings()
-    hint = f"correct {_LAB_SETTINGS}"
     try:
-        values = runpy.run_path(str(_LAB_SETTINGS))
+        with warnings.catch_warnings(action="ignore"):  # a SyntaxWarning quotes its line
+            values = runpy.run_path(str(_LAB_SETTINGS))
     except Exception as error:  # the lab's own Python file can fail in any way
-        raise GpulabError(f"cannot read {_LAB_SETTINGS}: {error}", hint) from None
+        raise python_errors.explain(_LAB_SETTINGS, error) from None
     try:
         return Settings(
             **{name: values[name] for name in values.keys() & {"winrm_allow_from", "winrm_user", "winrm_https"}}
         )
     except ValidationError as error:
         first = error.errors()[0]
-        raise GpulabError(f"bad setting `{first['loc'][0]}`: {first['msg']}", hint) from None
+        raise GpulabError(f"bad setting `{first['loc'][0]}`: {first['msg']}", f"correct {_LAB_SETTINGS}") from None
 
 
 def _write(output: Path, script: str) -> Path:

@@ -45,6 +45,12 @@ def _assumes_posix() -> GpulabError:
     )
 
 
+def _listed(name: str) -> tuple[str, dict[str, Any], list[str]]:
+    # pyinfra lists the hosts before it reads group_data, so this is early enough with any inventory file.
+    pyinfra_hooks.explain_bad_files()
+    return name, {}, []
+
+
 class PowerShellConnector(BaseConnector):
     handles_execution = True
 
@@ -178,7 +184,7 @@ class WinRMConnector(PowerShellConnector):
     def make_names_data(name: str) -> Iterator[tuple[str, dict[str, Any], list[str]]]:
         if not name:
             raise InventoryError("Name the PC, as in @winrm/pc01")
-        yield name, {}, []
+        yield _listed(name)
 
     def _make_transport(self) -> "Transport":
         from gpulab.lab.precedence import settings_for
@@ -193,7 +199,7 @@ class ThisPcConnector(PowerShellConnector):
 
     @staticmethod
     def make_names_data(name: str | None = None) -> Iterator[tuple[str, dict[str, Any], list[str]]]:
-        yield name or "this-pc", {}, []
+        yield _listed(name or "this-pc")
 
     def _make_transport(self) -> "Transport":
         from gpulab.transport.local import LocalTransport
