@@ -89,7 +89,11 @@ class _FileReader:
         try:
             document = yaml.load(self._text(path), yaml.BaseLoader)
         except yaml.YAMLError as error:
-            raise GpulabError(f"{path.name} is not valid YAML: {error}", "correct the file") from None
+            # The library's message quotes the line, which may hold an index's login.
+            marks = (getattr(error, name, None) for name in ("context_mark", "problem_mark"))
+            lines = " to ".join(dict.fromkeys(f"line {mark.line + 1}" for mark in marks if mark))
+            hint = "check the quotes, the brackets and the spaces at the start of each line"
+            raise GpulabError(f"{path.name} is not valid YAML{lines and ', at '}{lines}", hint) from None
         dependencies = document.get("dependencies") if isinstance(document, dict) else None
         if not isinstance(dependencies, list) or not isinstance(document.get("channels") or [], list):
             raise GpulabError(
@@ -121,7 +125,7 @@ def _requirement(line: str, where: str) -> str:
         requirement = None
     if requirement is None or requirement.url or requirement.name.endswith((".whl", ".tar.gz", ".zip")):
         raise GpulabError(
-            f"{where}: not a package name with an optional version: {without_secrets(line)}",
+            f"{where}: not a package name with an optional version: {_shown(line)}",
             "write it like `pandas<3`; for a URL, a repository or a folder, put its wheel in `local_files` and name it",
         )
     requirement.name = canonicalize_name(requirement.name)
@@ -131,8 +135,13 @@ def _requirement(line: str, where: str) -> str:
 def _conda_spec(line: str, where: str) -> tuple[str, str]:
     spec = _CONDA_SPEC.fullmatch(line.strip())
     if not spec or "/" in spec[2]:
-        raise GpulabError(f"{where}: not a conda package: {line}", "write it like `scipy` or `scipy=1.13`")
+        raise GpulabError(f"{where}: not a conda package: {_shown(line)}", "write it like `scipy` or `scipy=1.13`")
     return spec[1].lower(), spec[2]
+
+
+def _shown(line: str) -> str:
+    """A line that does not parse may also hold a token in a query, or a login with no `://` before it."""
+    return re.sub(r"(?<=\?)\S+|(?<![^\s=])[^\s:/=]+:(?!//)\S*(?=@)", "***", without_secrets(line))
 
 
 _files: dict[Path, _FileReader] = {}
