@@ -1,31 +1,39 @@
 """`gpulab init`."""
 
+import ast
 import shutil
+import warnings
+from collections.abc import Iterator
 from pathlib import Path
 
 import click
 
 from gpulab.base.shipped import shipped
 from gpulab.errors import GpulabError
+from gpulab.inventory import read_pcs
+from gpulab.lab import git
 
 _FOLDERS = ("deploys", "group_data", "inventories", "tests/acceptance")
+_SETTING = "winrm_password_file"
 
 
 @click.command()
 @click.argument("directory", type=click.Path(file_okay=False, path_type=Path))
 def command(directory: Path) -> None:
-    """Make DIRECTORY a lab folder. Files that are already there stay as they are."""
+    """Make DIRECTORY a lab folder. Files that are already there stay as they are; .gitignore gains what it lacks."""
     try:
+        password_files = list(_password_files(directory))
         for folder in _FOLDERS:
             (directory / folder).mkdir(parents=True, exist_ok=True)
             for source in sorted(shipped(folder).iterdir()):
                 target = directory / folder / source.name
                 if source.is_file() and not target.exists():
                     shutil.copyfile(source, target)
-        if not (directory / ".gitignore").exists():
-            (directory / ".gitignore").write_text("__pycache__/\n/depot/\n/reports/\n", encoding="utf-8")
+        git.extend_gitignore(directory, password_files)
     except OSError as error:
         raise GpulabError(f"cannot write to {directory}: {error.strerror}", "choose a folder of your own") from error
+    for sentence in git.exposed_passwords(directory, password_files):
+        click.echo(f"warning: {sentence}", err=True)
     click.echo(
         f"{directory} is a lab folder. In it:\n"
         "  1. `gpulab enroll` writes the script that opens WinRM on each PC\n"
@@ -33,3 +41,23 @@ def command(directory: Path) -> None:
         "  3. pyinfra inventories/lab.py deploys/gpu_torch.py",
         err=True,
     )
+
+
+def _password_files(directory: Path) -> Iterator[str]:
+    """Those that the settings and the PC lists name."""
+    patterns = ("group_data/*.py", "inventories/group_data/*.py", "inventories/*.csv", "inventories/*.xlsx")
+    for file in sorted(file for pattern in patterns for file in directory.glob(pattern)):
+        try:
+            values = _assigned(file) if file.suffix == ".py" else [pc.settings.get(_SETTING) for pc in read_pcs(file)]
+        except (GpulabError, OSError, SyntaxError, ValueError):
+            click.echo(f"warning: {file} cannot be read; if it names a password file, add that to .gitignore", err=True)
+        else:
+            yield from (value for value in values if isinstance(value, str))
+
+
+def _assigned(file: Path) -> list[object]:
+    """Without running the file, which may work only inside pyinfra."""
+    with warnings.catch_warnings(action="ignore"):  # a SyntaxWarning quotes its line
+        nodes = ast.walk(ast.parse(file.read_bytes()))
+    ours = (node for node in nodes if isinstance(node, ast.Assign) and _SETTING in map(ast.unparse, node.targets))
+    return [node.value.value for node in ours if isinstance(node.value, ast.Constant)]

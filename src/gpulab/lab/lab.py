@@ -13,6 +13,7 @@ from pyinfra.api import Host, Inventory
 from gpulab import pyinfra_hooks
 from gpulab.depot import Depot
 from gpulab.lab.connectors import WinRMConnector
+from gpulab.lab.git import exposed_passwords
 from gpulab.lab.history import History
 from gpulab.lab.precedence import Layered, Presets, check_card_files, settings_for
 from gpulab.lock.checks import check_settings
@@ -68,6 +69,9 @@ class Lab:
 
     def get_passwords(self, hosts: Iterable[Host]) -> None:
         """Before the PCs start: a prompt would hold up all of them, and child processes must not inherit any."""
-        for host in hosts:
-            if issubclass(host.connector_cls, WinRMConnector):
-                password_for(self.settings_for(host).settings, self.folder)
+        wanted = [self.settings_for(host).settings for host in hosts if issubclass(host.connector_cls, WinRMConnector)]
+        for settings in wanted:
+            password_for(settings, self.folder)
+        files = {settings.winrm_password_file for settings in wanted if settings.winrm_password_file}
+        for sentence in exposed_passwords(self.folder, files):
+            click.echo(f"warning: {sentence}", err=True)
