@@ -161,6 +161,12 @@ def command_line() -> CommandLine:
     return CommandLine(*(context.params[name] for name in CommandLine._fields)) if context else CommandLine()
 
 
+def runs_a_deploy() -> bool:
+    """A deploy file or one of gpulab's operations, and not `exec`, `fact` or `debug-inventory`."""
+    first = command_line().operations[0]
+    return pyinfra.is_cli and (first.endswith(".py") or first.startswith("gpulab."))
+
+
 def at_the_end(handle: Callable[[BaseException], None]) -> None:
     """Calls `handle` with what ends the command, which is SystemExit if nothing else. It may exit in its own way."""
 

@@ -101,8 +101,9 @@ def test_connectors_are_listed_once_for_the_inventory_and_no_deploy_sees_pyinfra
 
 def test_each_flag_arrives_in_a_hosts_greenlet(run):
     flags = ["--dry", "-y", "--json", "--parallel", "2", "--limit", "a", "--data", "x=1", "-v", "--debug"]
-    ran = run("say(tuple(hooks.command_line()), hooks.chose_no_host(state))", *flags)
-    assert ran.said == ["('hosts.py', ('deploy.py',), ('x=1',), ('a',), True, True, True, 2, 1, True, False) False"]
+    ran = run("say(tuple(hooks.command_line()), hooks.chose_no_host(state), hooks.runs_a_deploy())", *flags)
+    asked = "('hosts.py', ('deploy.py',), ('x=1',), ('a',), True, True, True, 2, 1, True, False)"
+    assert ran.said == [f"{asked} False True"]
 
 
 @pytest.mark.parametrize(

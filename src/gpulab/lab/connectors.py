@@ -7,7 +7,7 @@ import base64
 import shutil
 import tempfile
 from collections.abc import Iterator
-from functools import cached_property
+from functools import cache, cached_property
 from io import IOBase
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -51,18 +51,29 @@ def _listed(name: str) -> tuple[str, dict[str, Any], list[str]]:
     return name, {}, []
 
 
+@cache
+def _check_the_run(state: "State") -> None:
+    """A deploy file's first line may already ask a PC, so this cannot wait for gpu_torch()."""
+    asked = pyinfra_hooks.command_line()
+    try:
+        # With no host chosen, pyinfra loads no deploy file and exits with 0.
+        if pyinfra_hooks.chose_no_host(state):
+            chosen_by(state.inventory, asked.limit)
+        if pyinfra_hooks.runs_a_deploy():
+            from gpulab.lab.folder import check_folder
+
+            check_folder(Path(state.cwd or ".").resolve(), state.inventory, asked.inventory)
+    except GpulabError as error:
+        pyinfra_hooks.refuse_run(error)
+
+
 class PowerShellConnector(BaseConnector):
     handles_execution = True
 
     def __init__(self, state: "State", host: "Host") -> None:
         super().__init__(state, host)
         pyinfra_hooks.connect_on_first_use(host)
-        # With no host chosen, pyinfra loads no deploy file and exits with 0, so nothing later could say this.
-        if pyinfra_hooks.chose_no_host(state):
-            try:
-                chosen_by(state.inventory, pyinfra_hooks.command_line().limit)
-            except GpulabError as error:
-                pyinfra_hooks.refuse_run(error)
+        _check_the_run(state)
 
     @cached_property
     def transport(self) -> "Transport":

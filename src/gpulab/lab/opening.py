@@ -9,6 +9,7 @@ from pyinfra.api import Inventory, State
 
 from gpulab import pyinfra_hooks, report
 from gpulab.errors import GpulabError
+from gpulab.lab.folder import check_folder
 from gpulab.lab.history import History
 from gpulab.lab.lab import Lab, Mode
 from gpulab.lab.limit import chosen_by
@@ -30,6 +31,7 @@ def open_lab(inventory_file: str | None, limit: Iterable[str] = (), *, with_hist
         inventory = inventory_of([], pyinfra_hooks.read_group_data(Path("group_data")))
     pyinfra_hooks.start(state, inventory, chosen_by(inventory, limit))
     lab = _lab(state, Mode.DOCTOR, with_history=with_history)
+    check_folder(lab.folder, inventory, inventory_file)
     lab.check_settings(lab.hosts)
     lab.get_passwords(lab.hosts)
     return lab

@@ -8,7 +8,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from pydantic import BaseModel
+from pydantic import BaseModel, ValidationError
 
 from gpulab.base.atomic import write_atomically
 from gpulab.base.digests import stamp
@@ -86,20 +86,36 @@ class LockFile:
 
     def _load(self) -> Lock:
         try:
-            document = json.loads(self.path.read_text(encoding="utf-8-sig"))
+            document = json.loads(self.path.read_bytes())
             refuse_newer_format(self.path.name, document["format_version"], FORMAT_VERSION)
             lock = Lock.model_validate(document)
             for entry in lock.stacks:
                 lock.expand(entry)
         except FileNotFoundError:
             return Lock()
-        except (OSError, ValueError, KeyError, TypeError) as error:
-            raise GpulabError(
-                f"{self.path} cannot be read: {type(error).__name__}: {' '.join(str(error).splitlines()[:3])}",
-                "restore it from a backup or version control, or move it away to lock afresh",
-                code="bad-lock",
-            ) from None
+        except (OSError, ValueError, KeyError, TypeError, RecursionError) as error:
+            raise _damaged(self.path, error) from None
         return lock
+
+
+def _damaged(path: Path, error: Exception) -> GpulabError:
+    """Quotes no value, since a private channel's URL may hold a login."""
+    line, hint = 0, "restore it from a backup or version control, or move it away to lock afresh"
+    if isinstance(error, json.JSONDecodeError):
+        line, problem = error.lineno, "it is cut off, or is not JSON"
+        if error.doc.startswith("<<<<<<<", error.pos):
+            problem = "it has a merge conflict"
+            hint = (
+                f"keep one side whole, as with `git checkout --ours {path.name}`; the next deploy locks what it lacks"
+            )
+    elif isinstance(error, ValidationError):
+        first = error.errors()[0]
+        problem = f"`{'.'.join(map(str, first['loc']))}` is not valid: {first['msg']}"
+    elif isinstance(error, OSError):
+        problem = f"it cannot be read: {error.strerror}"
+    else:
+        problem = "it is not a whole lock"
+    return GpulabError(f"{path}{f', line {line}' if line else ''}: {problem}", hint, code="bad-lock")
 
 
 def _render(lock: Lock) -> str:

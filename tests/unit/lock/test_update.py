@@ -175,6 +175,9 @@ def test_what_a_packages_file_cannot_have_is_said(lab):
         ('{"format_version": 2}', "newer-format"),
         ("<<<<<<< HEAD", "bad-lock"),
         ("[]", "bad-lock"),
+        ("", "bad-lock"),
+        pytest.param("[" * 100_000, "bad-lock", id="too deep"),
+        ('{"format_version": 1, "stacks": "https://me:secret@a"}', "bad-lock"),
         ('{"format_version": 1, "stacks": [{}]}', "bad-lock"),
     ],
 )
@@ -183,3 +186,4 @@ def test_a_lock_that_cannot_be_read_is_refused_and_kept(lab, text, code):
     with pytest.raises(GpulabError) as caught:
         lab.lock()
     assert (caught.value.code, (lab.folder / "gpulab.lock").read_text()) == (code, text)
+    assert "secret" not in caught.value.message
