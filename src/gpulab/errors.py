@@ -10,8 +10,8 @@ class GpulabError(Exception):
         self.hint = hint
         self.code = code
 
-    def render(self) -> str:
-        return f"error: {self.message}\nhint: {self.hint}"
+    def render(self, label: str = "error") -> str:
+        return f"{label}: {self.message}\nhint: {self.hint}"
 
 
 def refuse_newer_format(file: object, found: int, known: int) -> None:

@@ -236,6 +236,18 @@ def raise_on_interrupt(state: State) -> None:
         signal.signal(number, interrupt)
 
 
+def exit_with_130_on_interrupt(state: State) -> None:
+    """For any run of `pyinfra` on gpulab's PCs, also one that never calls gpu_torch()."""
+
+    def end(cause: BaseException) -> None:
+        if isinstance(cause, KeyboardInterrupt):
+            sys.exit(130)
+
+    if pyinfra.is_cli:
+        raise_on_interrupt(state)
+        at_the_end(end)
+
+
 def ask_nothing_after_failures(state: State) -> None:
     if state.should_raise_failed_hosts:
         state.should_raise_failed_hosts = lambda _: False
@@ -293,6 +305,8 @@ class _Run(BaseStateCallback):
     watcher: Watcher | None = None
     guarded: set[Host] = field(default_factory=set)
     failures: dict[Host, Failure] = field(default_factory=dict)
+    unasked: dict[Host, GpulabError] = field(default_factory=dict)
+    retries: dict[tuple[str, str], int] = field(default_factory=dict)
     own_operations: set[str] = field(default_factory=set)
     failed_in_own_work: set[Host] = field(default_factory=set)
     rehearsing: set[Host] = field(default_factory=set)
@@ -329,6 +343,9 @@ class _Run(BaseStateCallback):
             if host not in host.state.failed_hosts or op_hash in self.own_operations:
                 return
         yield FunctionCommand(_outcome, (False,), {})
+
+    def operation_host_retry(self, state: State, host: Host, op_hash: str, made: int, _: int) -> None:  # type: ignore[override]
+        self.retries[host.name, op_hash] = made
 
     def operation_host_success(self, state: State, host: Host, op_hash: str, *_: int) -> None:  # type: ignore[override]
         self._ended(state.inventory.get_host(host.name), op_hash, failed=False)
@@ -387,14 +404,40 @@ def connect_on_first_use(host: Host) -> None:
 
 def note_failure(host: Host, cause: Exception | int) -> None:
     """Says why the host's operation or fact is about to fail, and keeps that for the report."""
+    in_operation = _keep_failure(host, cause)
+    if isinstance(cause, Exception):
+        goes_on = _goes_on_after_failure(host)
+        _say(host, "warning" if goes_on else "error", cause)
+        if not (in_operation or goes_on):  # `pyinfra ... fact` fails a host only if it cannot connect
+            host.state.failed_hosts.add(host)
+
+
+def _keep_failure(host: Host, cause: Exception | int) -> bool:
+    """Returns whether it is an operation's."""
     current = host.current_op_hash or host.nested_executing_op_hash or host.executing_op_hash
     _run(host.state).failures[host] = Failure(_name(host, current) if current else None, cause)
-    if isinstance(cause, Exception):
-        text = cause.render() if isinstance(cause, GpulabError) else f"error: {type(cause).__name__}: {cause}"
-        for line in text.split("\n"):
-            logger.error("%s%s", host.print_prefix, line)
-        if not current:  # `pyinfra ... fact` fails a host only if it cannot connect
-            host.state.failed_hosts.add(host)
+    return bool(current)
+
+
+def _goes_on_after_failure(host: Host) -> bool:
+    """Because of `_ignore_errors` or `_retries`, or because the plan is only rehearsing."""
+    run = _run(host.state)
+    if host in run.rehearsing:
+        return True
+    if fact := _fact_being_read():
+        return bool(fact.get("global_kwargs", {}).get("_ignore_errors"))
+    running = filter(None, (host.executing_op_hash, host.nested_executing_op_hash))
+    given = {each: host.state.ops[host][each].global_arguments for each in running}
+    return any(
+        arguments["_ignore_errors"] or run.retries.get((host.name, each), 0) < (arguments["_retries"] or 0)
+        for each, arguments in given.items()
+    )
+
+
+def _say(host: Host, label: str, cause: Exception) -> None:
+    text = cause.render(label) if isinstance(cause, GpulabError) else f"{label}: {type(cause).__name__}: {cause}"
+    for line in text.split("\n"):
+        logger.error("%s%s", host.print_prefix, line)
 
 
 def is_detecting_changes(host: Host) -> bool:
@@ -403,8 +446,21 @@ def is_detecting_changes(host: Host) -> bool:
 
 
 def fail_unless_planned(host: Host, error: GpulabError) -> None:
-    """For a host that cannot be asked while the file loads. `after_loading` takes it back, since it may be woken."""
-    note_failure(host, error)
+    """For a host that cannot be asked while the file loads. `after_loading` takes it back, since it may be woken.
+
+    So it is an error only if the run ends without that.
+    """
+
+    def end(_: BaseException) -> None:
+        for each, cause in unasked.items():
+            _say(each, "error", cause)
+
+    unasked = _run(host.state).unasked
+    if not unasked:
+        at_the_end(end)
+    unasked[host] = error
+    _keep_failure(host, error)
+    _say(host, "warning", error)
     host.state.failed_hosts.add(host)
 
 
@@ -413,8 +469,12 @@ def failure_of(host: Host) -> Failure:
 
 
 def module_of_the_fact_being_read() -> str | None:
-    reading = (frame for frame in _frames(sys._getframe()) if frame.f_code.co_name == "_get_fact")
-    return next((frame.f_locals["cls"].__module__ for frame in reading), None)
+    return fact["cls"].__module__ if (fact := _fact_being_read()) else None
+
+
+def _fact_being_read() -> dict[str, Any] | None:
+    """The variables of pyinfra's function that reads it."""
+    return next((frame.f_locals for frame in _frames(sys._getframe()) if frame.f_code.co_name == "_get_fact"), None)
 
 
 def refuse_operation(host: Host, error: GpulabError) -> None:
@@ -503,6 +563,7 @@ def after_loading(state: State, first: Callable[[], None], then: Callable[[], No
     def settled() -> list[str]:
         executing, state.is_executing = state.is_executing, False  # or what is added would run at once
         state.failed_hosts -= state.active_hosts
+        _run(state).unasked.clear()
         first()
         order: list[str] = its_order()
         then()

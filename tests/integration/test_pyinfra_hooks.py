@@ -142,7 +142,43 @@ asking()
 say(hooks.has_failed(host), hooks.is_detecting_changes(host))
 """
     ran = run(deploy + planned, typed="\n", hosts="a")
-    assert (ran.returncode, ran.said) == (code, ["True False"])
+    assert (ran.returncode, ran.said, ran.stderr.count("error: off")) == (code, ["True False"], code)
+
+
+@pytest.mark.parametrize(
+    ("then", "code", "labels"),
+    [
+        ("flaky(1, _retries=1, _retry_delay=0)", 0, ["warning"]),
+        ("flaky(2, _retries=1, _retry_delay=0)", 1, ["warning", "error"]),
+        ("python.call(function=lambda: flaky(1), _ignore_errors=True)", 0, ["warning"]),
+        ("host.get_fact(Asking, _ignore_errors=True)", 0, ["warning"]),
+        ("host.get_fact(Asking)", 1, ["error"]),
+    ],
+)
+def test_a_failure_is_an_error_only_if_it_ends_the_hosts_run(run, then, code, labels):
+    deploy = """
+tries = iter(range(9))
+@operation()
+def flaky(failures):
+    if next(tries) < failures:
+        raise GpulabError("off", "wake it")
+    yield from ()
+class Asking(FactBase):
+    def command(self):
+        return "1"
+def fail(*_, **__):
+    from pyinfra.connectors.util import CommandOutput
+    hooks.note_failure(host, GpulabError("off", "wake it"))
+    return False, CommandOutput([])
+host.connector.run_shell_command = fail
+"""
+    ran = run(deploy + then, "-y", hosts="a")
+    assert (ran.returncode, re.findall(r"(\w+): off", ran.stderr)) == (code, labels)
+
+
+def test_ctrl_c_is_no_success(run):
+    # The connector has called exit_with_130_on_interrupt.
+    assert run("os.kill(os.getpid(), signal.SIGINT); gevent.sleep(9)", hosts="a").returncode == 130
 
 
 def test_a_run_can_be_refused_from_a_hosts_greenlet(run):

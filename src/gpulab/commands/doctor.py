@@ -6,6 +6,7 @@ import click
 import pyinfra_cli  # noqa: F401  (gevent must patch the standard library before requests is imported)
 
 from gpulab.commands.options import INVENTORY, limit_option
+from gpulab.errors import GpulabError
 from gpulab.lab.opening import is_lab_folder, open_lab
 from gpulab.own_pc.doctor import examine_this_pc
 from gpulab.own_pc.windows import this_account
@@ -32,6 +33,8 @@ def command(inventory: str | None, limit: tuple[str, ...], as_json: bool) -> int
         return examine_this_pc(this_account(), as_json)
     inventory = inventory or INVENTORY
     lab, deploy = open_lab(inventory, limit, with_history=True), deploy_command(inventory)
+    if not lab.hosts:
+        raise GpulabError("the inventory lists no PC", "add some, or name another inventory")
     writer = ReportWriter(lab.folder, deploy)
 
     def look(pc: ManagedPc) -> PcReport:
@@ -44,5 +47,5 @@ def command(inventory: str | None, limit: tuple[str, ...], as_json: bool) -> int
     print_closing(results, deploy)
     if as_json:
         click.echo(Report(pcs=results).model_dump_json(indent=2, ensure_ascii=True))
-    writer.flush()
-    return int(any(result.status != "ready" for result in results))
+    saved = writer.finish()
+    return 0 if saved and all(result.status == "ready" for result in results) else 1

@@ -52,9 +52,10 @@ def _listed(name: str) -> tuple[str, dict[str, Any], list[str]]:
 
 
 @cache
-def _check_the_run(state: "State") -> None:
+def _begin_the_run(state: "State") -> None:
     """A deploy file's first line may already ask a PC, so this cannot wait for gpu_torch()."""
     asked = pyinfra_hooks.command_line()
+    pyinfra_hooks.exit_with_130_on_interrupt(state)
     try:
         # With no host chosen, pyinfra loads no deploy file and exits with 0.
         if pyinfra_hooks.chose_no_host(state):
@@ -73,7 +74,7 @@ class PowerShellConnector(BaseConnector):
     def __init__(self, state: "State", host: "Host") -> None:
         super().__init__(state, host)
         pyinfra_hooks.connect_on_first_use(host)
-        _check_the_run(state)
+        _begin_the_run(state)
 
     @cached_property
     def transport(self) -> "Transport":

@@ -1,6 +1,6 @@
 """Saves a run's results as they come, so that a controller that is killed has lost little."""
 
-import contextlib
+import sys
 import threading
 import time
 from pathlib import Path
@@ -23,6 +23,7 @@ class ReportWriter:
         self._hurry = threading.Event()
         self._saving = threading.Lock()
         self._saver: threading.Thread | None = None
+        self._has_warned = False
 
     def put(self, pc: PcReport, *, soon: bool = False) -> threading.Event:
         """Returns the event that is set once the result is on disk, or cannot be put there."""
@@ -34,19 +35,30 @@ class ReportWriter:
             self._saver.start()
         return self._next_save
 
-    def flush(self) -> None:
-        """Saves now. What cannot be saved stays for the next try."""
+    def finish(self) -> bool:
+        """The last save of a run. Returns False, after an error, if the report does not hold the run's results."""
+        return self._save(is_last=True)
+
+    def _save(self, *, is_last: bool) -> bool:
+        """What cannot be saved stays for the next try."""
         with self._saving:
             saved, self._next_save = self._next_save, threading.Event()
             results, self._unsaved = self._unsaved, {}
             try:
                 if results:
                     save(self._lab, list(results.values()), self._deploy_command)
-            except BaseException:
+            except BaseException as error:
                 self._unsaved = results | self._unsaved
-                raise
+                if not isinstance(error, GpulabError):
+                    raise
+                # A deploy of single steps has no last save, and a long one leaves time to put it right.
+                if is_last or not self._has_warned:
+                    print(error.render("error" if is_last else "warning"), file=sys.stderr)
+                self._has_warned = True
+                return False
             finally:
                 saved.set()
+        return True
 
     def _keep_saving(self) -> None:
         while True:
@@ -54,6 +66,5 @@ class ReportWriter:
             time.sleep(_GATHERING_SECONDS)
             self._hurry.clear()
             started = time.process_time()
-            with contextlib.suppress(GpulabError):  # the last `flush` of the run says so
-                self.flush()
+            self._save(is_last=False)
             time.sleep(min((time.process_time() - started) * _REST_PER_SECOND_OF_SAVING, 60))

@@ -155,12 +155,9 @@ class Rollout:
             if pyinfra_hooks.has_failed(host) and host not in self._lanes:
                 failed = failure_finding(pyinfra_hooks.failure_of(host))
                 click.echo(one_line(f"error: {host.name}: {failed.message}") + f"\nhint: {failed.hint}", err=True)
-        try:
-            lab_of(self._state).report_writer.flush()
-        except GpulabError as error:
-            click.echo(error.render(), err=True)
-        else:
-            click.echo(f"Report: {Path('reports', 'latest.html')}", err=True)
+        if not lab_of(self._state).report_writer.finish():
+            return False
+        click.echo(f"Report: {Path('reports', 'latest.html')}", err=True)
         return all(map(went_well, results))
 
 

@@ -247,7 +247,7 @@ def test_an_operation_with_a_fact_does_not_keep_a_pc_from_being_woken(replay, pl
         threading.Thread(target=lambda: card.recv(200) and pc.server.start(), daemon=True).start()
         ran = replay.run(IMPORT + WITH_A_FACT + PLACES[place]("mend()\n"), typed="\n")
     assert (ran.code, ran.stderr.count("Press enter"), replay.results()) == (0, 1, {"pc01": ("ready",)})
-    assert pc.changes == ["probe", "mend"]
+    assert pc.changes == ["probe", "mend"] and "error:" not in ran.stderr
 
 
 def test_a_pc_that_is_off_fails_a_plan_with_a_fact_whether_or_not_it_calls_gpulab(replay):

@@ -1,8 +1,6 @@
-import pytest
 from support.reports import pc
 
 from gpulab import report
-from gpulab.errors import GpulabError
 from gpulab.report import writer
 from gpulab.report.writer import ReportWriter
 
@@ -21,12 +19,13 @@ def test_pcs_that_are_put_together_share_one_save_and_are_on_disk_when_it_says_s
     assert (len(saves), len(statuses(tmp_path)), statuses(tmp_path)["pc7"]) == (1, 50, "interrupted")
 
 
-def test_a_report_that_cannot_be_written_holds_up_no_pc_and_loses_no_result(tmp_path):
+def test_a_report_that_cannot_be_written_holds_up_no_pc_and_loses_no_result(tmp_path, capsys):
     (tmp_path / "reports").write_text("in the way")
     saving = ReportWriter(tmp_path, "deploy")
     assert saving.put(pc("pc01", "interrupted"), soon=True).wait(30)
-    with pytest.raises(GpulabError, match="cannot use the report"):
-        saving.flush()
+    assert capsys.readouterr().err.startswith("warning: cannot use the report")
+    assert not saving.finish()
+    assert capsys.readouterr().err.startswith("error: cannot use the report")
     (tmp_path / "reports").unlink()
-    saving.flush()
+    assert saving.finish()
     assert statuses(tmp_path) == {"pc01": "interrupted"}
