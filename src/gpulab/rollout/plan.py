@@ -55,6 +55,10 @@ class PcPlan:
         """Whether it has found something that no step repairs."""
         return any(each.status and not isinstance(each, Repair) for each in self.findings)
 
+    @property
+    def has_errors(self) -> bool:
+        return any(line.startswith("error:") for line in self.lines)
+
     def text(self) -> list[str]:
         heading = self.heading or ["gpulab is not called for this PC"]
         return [*heading, *self.lines, *([] if self.changes or first_refusal(self.findings) else ["nothing to change"])]

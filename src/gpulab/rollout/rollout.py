@@ -9,7 +9,7 @@ import click
 from pyinfra.api import Host, State
 
 from gpulab import pyinfra_hooks
-from gpulab.base.text import one_line
+from gpulab.base.text import name_list, one_line
 from gpulab.diagnosis.judge import status_of
 from gpulab.errors import GpulabError
 from gpulab.lab.lab import Mode
@@ -139,6 +139,10 @@ class Rollout:
         if self._plans is None:
             return
         if self._asked.dry or self._asked.json_output:
+            # The plan itself shows no error for these, since the deploy would wake them.
+            if off := [name for name, each in self._plans.items() if each.stuck and not each.has_errors]:
+                message = f"{name_list(off)}: switched off, so the plan cannot say what is needed"
+                click.echo(GpulabError(message, "switch the PCs on, or run the deploy to wake them").render(), err=True)
             sys.exit(int(any(each.stuck for each in self._plans.values())))
         click.echo("Nothing was changed.", err=True)
         sys.exit(1)

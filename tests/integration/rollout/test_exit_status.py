@@ -54,6 +54,13 @@ def test_a_failure_that_the_deploy_file_ignores_is_a_warning(replay, deploy):
     assert (ran.code, "error:" in ran.stderr, "[off] warning: " in ran.stderr) == (0, False, True)
 
 
+def test_a_dry_run_says_why_it_fails_for_a_pc_that_the_deploy_would_wake(replay):
+    replay.add_played("off").server.go_silent()
+    replay.set(mac="aa:bb:cc:dd:ee:01", wake_address="127.0.0.1:9", winrm_connect_timeout=0.5)
+    ran = replay.run("from gpulab.deploys import gpu_torch\ngpu_torch()", "--dry")
+    assert (ran.code, "will be woken" in ran.stderr, "error: off: switched off" in ran.stderr) == (1, True, True)
+
+
 def test_ctrl_c_ends_a_deploy_of_single_steps_with_130(replay):
     replay.add_played("pc01")
     interrupt = "import os, time\npython.call(function=lambda: os.kill(os.getpid(), 2) or time.sleep(60))"
