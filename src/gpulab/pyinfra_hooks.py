@@ -45,6 +45,7 @@ def list_connectors_once() -> None:
     pyinfra reads the metadata of every installed package twice for each host: a third of a run in many_pcs.py.
     """
     connectors.entry_points = cache(_ENTRY_POINTS)
+    explain_bad_files()  # for the rest of the inventory file
 
 
 def new_state() -> State:
@@ -93,12 +94,13 @@ def _explained(source: Path) -> Iterator[None]:
 def explain_bad_files() -> None:
     """For a run of `pyinfra`, which would print a traceback that quotes the file, and exit with 1.
 
-    A deploy file that has begun to run is a program, and keeps its traceback.
+    A deploy file that has begun to run is a program, and keeps its traceback for all but a syntax error.
     """
 
     def explain(cause: BaseException) -> None:
         file = _file_being_run(cause) if isinstance(cause, Exception) else None
-        if file and not (ctx_state.get().initialised and python_errors.line_reached(file, cause)):
+        is_a_program = file and ctx_state.get().initialised and python_errors.line_reached(file, cause)
+        if file and (isinstance(cause, SyntaxError) or not is_a_program):
             refuse_run(python_errors.explain(file, cause))
 
     at_the_end(explain)

@@ -59,5 +59,10 @@ def _assigned(file: Path) -> list[object]:
     """Without running the file, which may work only inside pyinfra."""
     with warnings.catch_warnings(action="ignore"):  # a SyntaxWarning quotes its line
         nodes = ast.walk(ast.parse(file.read_bytes()))
-    ours = (node for node in nodes if isinstance(node, ast.Assign) and _SETTING in map(ast.unparse, node.targets))
+    assignments = (node for node in nodes if isinstance(node, ast.Assign | ast.AnnAssign))
+    ours = (node for node in assignments if _SETTING in map(ast.unparse, _targets(node)))
     return [node.value.value for node in ours if isinstance(node.value, ast.Constant)]
+
+
+def _targets(node: ast.Assign | ast.AnnAssign) -> list[ast.expr]:
+    return node.targets if isinstance(node, ast.Assign) else [node.target]

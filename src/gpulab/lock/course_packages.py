@@ -70,6 +70,9 @@ class _FileReader:
         uncommented = "\n".join(re.sub(r"(^|\s)#.*", "", line).strip() for line in lines)
         for line in filter(None, map(str.strip, uncommented.replace("\\\n", " ").splitlines())):
             if include := _INCLUDE.fullmatch(line):
+                if "://" in line:
+                    hint = "save that file beside this one, and name it without the URL"
+                    raise GpulabError(f"{path.name}: cannot include a URL: {_shown(line)}", hint)
                 other = (path.parent / include[2].strip("\"'")).resolve()
                 if other not in self.stamps:
                     target = self.course.constraints if include[1] in ("-c", "--constraint") else into

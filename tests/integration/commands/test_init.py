@@ -46,9 +46,10 @@ def test_each_file_that_the_settings_name_stays_out(lab):
     folder = lab / "our lab"
     write(folder, "group_data/a101.py", text='\ufeffwinrm_password_file = "keys/a[1] "')
     write(folder, "group_data/b202.py", text='winrm_password_file = "../outside"')
+    write(folder, "group_data/c303.py", text='winrm_password_file: str = "c303.dat"')
     write(folder, "group_data/broken.py", text='proxy = "')
     write(folder, "inventories/lab.csv", text="name,winrm_password_file\npc01,./#一.dat\npc02,\n")
-    secret = write(lab, "our lab/keys/a[1] ", "our lab/#一.dat")
+    secret = write(lab, "our lab/keys/a[1] ", "our lab/#一.dat", "our lab/c303.dat")
     others = write(lab, "our lab/keys/a1", "our lab/data/#一.dat")
     said = init(folder)
     assert staged(lab) & (secret | others) == others

@@ -52,6 +52,18 @@ def test_a_file_that_python_cannot_run_is_named_with_its_line(replay, command, f
     assert f"error: {file}, line {line}: " in refusal(replay, *command)
 
 
+def test_so_is_a_file_that_the_deploy_imports(replay):
+    (replay.folder / "ours.py").write_bytes(OPEN_QUOTE)
+    replay.write("deploys/gpu_torch.py", "import ours")
+    assert "error: ours.py, line 2: " in refusal(replay, *DEPLOY)
+
+
+def test_so_is_a_line_that_was_added_to_the_inventory(replay):
+    with (replay.folder / "inventories/lab.py").open("a", encoding="utf-8") as inventory:
+        inventory.write('more = [("@winrm/pc02", {"proxy": "http://me:hunter2@127.0.0.1:9", "reboot": false})]')
+    assert "error: inventories/lab.py, line 5: " in refusal(replay, *DEPLOY)
+
+
 def conflicted(text):
     first, second, rest = text.split("\n", 2)
     return f"{first}\n{second}\n<<<<<<< HEAD\n{rest}=======\n{rest}>>>>>>> theirs\n"

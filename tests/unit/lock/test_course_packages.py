@@ -62,6 +62,7 @@ def test_an_environment_file_cannot_choose_torchs_build(tmp_path):
         ("r.txt", "-e .", "-e ."),
         ("r.txt", "pandas=2", "pandas=2"),
         ("r.txt", "-r gone.txt", "gone.txt"),
+        ("r.txt", "-r https://me:secret@example.edu/r.txt", "example.edu/r.txt"),
         ("e.yml", "a: [", "not valid YAML"),
         ("e.yml", 'dependencies:\n- "https://me:secret@a', "line 2"),
         ("e.yml", "dependencies: [*secret]", "line 1"),
