@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
+from gpulab.base.sites import without_secrets
 from gpulab.base.text import one_line
 from gpulab.errors import GpulabError
 
@@ -52,6 +53,7 @@ def too_large(name: str, limit: str) -> GpulabError:
 
 
 def quoted(text: str) -> str:
+    text = without_secrets(text)  # a proxy's URL may stand in the wrong column
     return f"`{text if len(text) <= 60 else text[:57] + '...'}`"
 
 

@@ -120,3 +120,9 @@ def test_the_way_of_saving_and_a_title_change_nothing(tmp_path, file, separator,
     text = "Our PCs,\n\n" + (INPUTS / file).read_text(encoding="utf-8")
     (tmp_path / file).write_bytes(text.replace(",", separator).replace("\n", "\r\n").encode(encoding))
     assert read_list(tmp_path / file).pcs == read_list(INPUTS / file).pcs
+
+
+def test_a_login_in_the_wrong_column_is_not_shown(read):
+    with pytest.raises(GpulabError) as refused:
+        read("name,address\npc01,http://lab:s3cret@proxy.invalid:8080\n")
+    assert "proxy.invalid" in refused.value.render() and "s3cret" not in refused.value.render()
