@@ -197,7 +197,8 @@ class ModelPc(PlayedPc):
     def _play(self, program):
         label, arguments = program.get("label") or Path(program["path"]).name, program["arguments"]
         if label.endswith(" installer"):
-            parts = ("python.exe", "Scripts/conda.exe", "condabin/conda.bat", "conda-meta/conda-25.1.1-py312_0.json")
+            parts = ("python.exe", "Scripts/conda.exe", "condabin/conda.bat", "_conda.exe")
+            self._unpack(CONDA, {"conda-meta/conda-25.1.1-py312_0.json": json.dumps({"files": parts})})
             self._unpack(CONDA, dict.fromkeys((*parts, "Uninstall-Miniconda3.exe"), "conda's"))
             self._unpack(CONDA, {".condarc": "channels:\n  - defaults\n"})
         elif label == "conda's uninstaller":
@@ -232,4 +233,4 @@ class ModelPc(PlayedPc):
 def _files_of_wheel(name, version):
     files = {f"{name}/version.py": version_py(version, "12.6"), f"{name}-{version}.dist-info/INSTALLER": "pip\n"}
     record = f"{name}-{version}.dist-info/RECORD"
-    return files | {record: "".join(f"{file},,\r\n" for file in (*files, record))}
+    return files | {record: "".join(f"{file},,{len(files.get(file, '')) or ''}\r\n" for file in (*files, record))}

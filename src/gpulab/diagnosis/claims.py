@@ -5,12 +5,16 @@ import time
 
 from gpulab.base.frozen import Frozen
 from gpulab.diagnosis.survey import CUDNN_FOLDERS, ENV_FILES, Record, Survey
-from gpulab.diagnosis.target import digest_of
+from gpulab.diagnosis.target import digests_of
+from gpulab.diagnosis.wanted_files import looks_as_written
 
+SEAL = ".gpulab-seal"
 PREVIOUS, REPLACED = "gpulab-previous", "gpulab-replaced"
 ENV_HOLDERS = ("envs", PREVIOUS, REPLACED)  # in conda's folder, and not conda's own
 _COMPILED = r"**__pycache__\*.pyc"
 _DRAFT = "**.gpulab*.new"
+_OF_ANY_CONDA_FOLDER = (r"conda-meta\*.json", r"conda-meta\history", r"conda-meta\created_at", ".nonadmin")
+_PACKAGE_CACHE = (r"pkgs\*-*-*\**", r"pkgs\*.conda", r"pkgs\*.tar.bz2", r"pkgs\cache\*", r"pkgs\urls*")
 _LOGS = (r"*.log",)
 _OF_THE_HOME = {
     "backup": ("*.json", "*.ours"),
@@ -30,8 +34,8 @@ class Claim(Frozen):
     skip: tuple[str, ...] = ()  # folders that it is not about
     whole_to: str | None = None  # where the whole folder goes if it holds anything else
     # The first release left no seals.
-    older_than: str | None = None  # a file that it wrote afterwards
-    in_packages: bool = False  # with `older_than`: a package must list the file too
+    older_than: str | None = None  # a file that it wrote afterwards. A package must list the file too, with its size
+    unlisted: str | None = None  # with `older_than`: a pattern of the files that no package lists
     sized: tuple[str, ...] = ()  # "name size"
 
 
@@ -69,12 +73,15 @@ def aside_env(prefix: str, folder: str = REPLACED, ending: str = "") -> str:
 def of_env(survey: Survey, prefix: str) -> Claim:
     claim = Claim(path=prefix, names=_pattern(_COMPILED, _DRAFT), whole_to=aside_env(prefix))
     record, found = survey.record("env", prefix), survey.env(ntpath.basename(prefix))
-    if not record or record.sealed or not found or record.version != digest_of(found):
+    if not record or record.sealed or not found or (record.version or "") not in digests_of(found):
         return claim
-    unlisted = _pattern(_COMPILED, _DRAFT, *ENV_FILES, r"conda-meta\history", r"conda-meta\created_at", ".nonadmin")
-    return claim.model_copy(
-        update={"names": unlisted, "older_than": survey.folders.record(record), "in_packages": True}
-    )
+    small = [name for name in ENV_FILES if looks_as_written(survey, found, name)]
+    first_release = {
+        "names": _pattern(_COMPILED, _DRAFT, *small),
+        "older_than": survey.folders.record(record),
+        "unlisted": _pattern(*_OF_ANY_CONDA_FOLDER),
+    }
+    return claim.model_copy(update=first_release)
 
 
 def of_previous_envs(survey: Survey) -> Claim:
@@ -86,6 +93,7 @@ def of_conda(survey: Survey, record: Record, *, condarc_is_ours: bool) -> Claim:
         path=record.path,
         names=_pattern(_COMPILED, _DRAFT, *[".condarc"] * condarc_is_ours),
         older_than=None if record.sealed else rf"{survey.folders.home}\jobs\conda.json",
+        unlisted=_pattern(*_OF_ANY_CONDA_FOLDER, "_conda.exe", "Uninstall-*.exe", *_PACKAGE_CACHE),
     )
 
 

@@ -67,6 +67,7 @@ def _of_env(
     if not repair.install:
         if name in survey.ours.half_built:
             yield sentence("half-env-set-aside", folder=env.prefix, aside=replaced)
+        yield sentence("next-build", aside=replaced)
     elif repair.wheels:
         versions = (f"{wheel} {version}" for wheel in repair.wheels for version in env.wheel_versions.get(wheel, []))
         if there := ", ".join(versions):

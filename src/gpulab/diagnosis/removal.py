@@ -7,7 +7,7 @@ from typing import Any
 
 from gpulab.diagnosis import acl, claims
 from gpulab.diagnosis.claims import Claim
-from gpulab.diagnosis.conda import CHANNELS, CONDA
+from gpulab.diagnosis.conda import CHANNELS, CONDA, CONDA_JOB
 from gpulab.diagnosis.envs import ENV
 from gpulab.diagnosis.finding import (
     Finding,
@@ -278,6 +278,15 @@ class _Judge:
     def _conda(self, record: Record, condarc: str) -> bool:
         """False if it must stay."""
         conda, found = record.path, self.traces.path(record.path)
+        job, is_unsealed = self.survey.job(CONDA_JOB), not self.traces.path(rf"{conda}\{claims.SEAL}")
+        if (
+            record.sealed
+            and is_unsealed
+            and self.traces.path(rf"{conda}\Scripts\conda.exe")
+            and not (job and job.cut_short)
+        ):
+            self._forget(CONDA, record, changed=True)  # someone has installed another in its place
+            return True
         envs = self.traces.folders_in(rf"{conda}\envs")
         foreign = [each for each in envs if not self.survey.record("env", each)]
         foreign += [each for each in self._envs_set_aside if is_inside(each, conda)]
@@ -285,9 +294,10 @@ class _Judge:
             self.found.left.append(sentence("conda-stays", folder=conda, envs=", ".join(foreign)))
             return False
         own_file, now = self.survey.record("file", rf"{conda}\.condarc"), self.traces.path(rf"{conda}\.condarc")
-        claim = claims.of_conda(
-            self.survey, record, condarc_is_ours=bool(own_file and now and _is_ours(own_file, now, condarc))
-        )
+        is_ours = bool(own_file and now and _is_ours(own_file, now, condarc))
+        if own_file and now and not is_ours:
+            self.found.left.append(sentence("edited-set-aside", file=now.path, aside=self.survey.folders.set_aside))
+        claim = claims.of_conda(self.survey, record, condarc_is_ours=is_ours)
         self._note_strangers(conda)
         # Where students can write, the uninstaller could be theirs.
         files = found.files if found and not acl.users_can_write(found.sddl or "") else []

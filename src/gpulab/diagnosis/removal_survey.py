@@ -67,7 +67,8 @@ def _claims(survey: Survey) -> Iterator[Claim]:
             yield claims.of_env(survey, record.path)
         elif record.kind == "conda":
             claim = claims.of_conda(survey, record, condarc_is_ours=True)  # that file is judged by its own record
-            yield claim.model_copy(update={"skip": claims.ENV_HOLDERS})
+            envs = [rf"envs\{ntpath.basename(env.prefix)}" for env in survey.conda.envs]
+            yield claim.model_copy(update={"skip": (*envs, claims.PREVIOUS, claims.REPLACED)})
         elif record.kind == "cudnn":
             yield claims.of_cudnn(survey, record.path)
 
@@ -77,6 +78,7 @@ def questions(survey: Survey) -> dict[str, Any]:
     closely += [conda + below for conda in conda_folders(survey) for below in ("", r"\envs", r"\gpulab-replaced")]
     closely += [record.path for record in survey.records if record.kind == "file"]
     plainly = [rf"{record.path}\bin\nvcc.exe" for record in survey.records if record.kind == "toolkit"]
+    plainly += [rf"{conda}\{name}" for conda in conda_folders(survey) for name in (claims.SEAL, r"Scripts\conda.exe")]
     return {
         "paths": [{"path": path, "closely": path in closely} for path in (*closely, *plainly)],
         "claims": [claim.model_dump() for claim in _claims(survey)],

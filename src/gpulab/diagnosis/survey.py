@@ -48,7 +48,10 @@ TOOLKIT_OPTIONAL = {
 CUDNN_FOLDERS = ("bin", r"bin\x64", "include", "lib", r"lib\x64")
 CONDA_PARTS = ("python.exe", r"Scripts\conda.exe", r"condabin\conda.bat")
 # Of conda and of each env: what its Python starts from. Their ACLs are read, and those of its .pth files.
-PYTHON_PARTS = ("python.exe", "Lib", r"Lib\site-packages", r"Library\bin", "DLLs", "Scripts", r"Scripts\conda.exe")
+PYTHON_PARTS = (
+    *("python.exe", "Lib", r"Lib\site-packages", r"Library\bin", "DLLs", "Scripts", r"Scripts\conda.exe"),
+    *(rf"Lib\site-packages\{name}" for name in ("sitecustomize.py", "conda", "pip", "torch", r"torch\lib")),
+)
 ENV_FILES = (
     r"Lib\site-packages\gpulab.pth",
     r"gpulab\personal_env.py",

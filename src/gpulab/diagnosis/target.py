@@ -1,6 +1,8 @@
 """What a PC should become."""
 
 import hashlib
+import itertools
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
@@ -11,6 +13,8 @@ from gpulab.lock.model import LockedEnv, LockedStack
 from gpulab.settings import Settings
 from gpulab.stack import Catalog
 from gpulab.stack.model import Stack
+
+_MOST_DOUBTFUL = 10
 
 
 @dataclass(frozen=True)
@@ -32,14 +36,15 @@ def env_digest(env: LockedEnv) -> str:
     return _digest(names)
 
 
-def digest_of(env: InstalledEnv) -> str:
-    """Equals the `env_digest` of the lock that it was built from, until its packages change."""
+def digests_of(env: InstalledEnv) -> Iterator[str]:
+    """One of them is the `env_digest` of the lock that it was built from, until its packages change."""
     names = [f"{name} {version} {build}" for name, (version, build) in env.conda_packages.items()]
-    # Some conda packages say that pip installed them.
-    from_pip = env.pip_installed - {canonicalize_name(name) for name in env.conda_packages}
-    return _digest(
-        [*names, *(f"{name} {version}" for name in from_pip for version in env.wheel_versions.get(name, []))]
-    )
+    # Some conda packages say that pip installed them, and some wheels share a conda package's name, as tzdata does.
+    doubtful = sorted(env.pip_installed & {canonicalize_name(name) for name in env.conda_packages})[:_MOST_DOUBTFUL]
+    for count in range(len(doubtful) + 1):
+        for condas in itertools.combinations(doubtful, count):
+            wheels = env.pip_installed.difference(condas)
+            yield _digest([*names, *(f"{name} {each}" for name in wheels for each in env.wheel_versions.get(name, []))])
 
 
 def _digest(names: list[str]) -> str:

@@ -9,7 +9,7 @@ import jinja2
 
 from gpulab.base.shipped import shipped
 from gpulab.diagnosis.condarc import Merged, merged
-from gpulab.diagnosis.survey import ENV_FILES, Survey
+from gpulab.diagnosis.survey import ENV_FILES, InstalledEnv, Survey
 from gpulab.diagnosis.target import Target
 from gpulab.on_pc.scripts import source
 from gpulab.settings import Settings
@@ -112,6 +112,19 @@ def student_files(survey: Survey, target: Target, name: str) -> dict[str, str]:
     texts = (_NO_USER_SITE, source("personal_env.py"), json.dumps(personal, indent=1), "\n".join(constraints) + "\n")
     in_the_env = {rf"{prefix}\{file}": text for file, text in zip(ENV_FILES, texts, strict=True)}
     return in_the_env | opening_files(survey, name, prefix)
+
+
+def looks_as_written(survey: Survey, env: InstalledEnv, name: str) -> bool:
+    """For one of `ENV_FILES` from the first release, which noted no hashes. The settings of that time are not known."""
+    path = rf"{env.prefix}\{name}"
+    pins = r"torch==\S+\ntorchvision==\S+\n([\w-]+[<>!]\S+\n)*"
+    settings = r'\{\n "format_version": 1,\n( ["\] ].*\n)+\}'
+    shapes = dict(
+        zip(ENV_FILES, (re.escape(_NO_USER_SITE), re.escape(source("personal_env.py")), settings, pins), strict=True)
+    )
+    return survey.is_as_written(path) or bool(
+        re.fullmatch(shapes[name], (survey.content(path) or b"").decode("latin-1"))
+    )
 
 
 def outdated(survey: Survey, files: dict[str, str]) -> dict[str, bytes]:

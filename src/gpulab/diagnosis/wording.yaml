@@ -897,6 +897,7 @@ sentences:
   env-set-aside: the old env is set aside in {aside}
   env-with-other-files: "the old env is set aside in {aside}, since it holds files that gpulab did not write: {files}"
   half-env-set-aside: what is now in {folder} is set aside in {aside}
+  next-build: a new build has only the locked packages; an old env with any other package or file is set aside in {aside}
   wheels-replaced: this replaces {wheels}; any of their files that was edited is first copied to {aside}
   condarc-keys-replaced: this replaces {keys} in {file} and keeps its other keys; the old file is kept in {folder}
   condarc-replaced: "{file} cannot be read as settings, so all of it is replaced; the old file is kept in {folder}"

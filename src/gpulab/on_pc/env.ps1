@@ -31,15 +31,20 @@ function Get-WheelFiles($Wheel) {
 # A package that pip put there by hand is replaced, as the plan says. Any other stranger in pip's way is kept.
 function Update-InPlace($Claim) {
     $strangers = @(Get-Strangers $Claim)
-    $keptAfter = @{}
-    foreach ($file in $in.files) { foreach ($name in Get-WheelFiles $file.path) { $keptAfter[$name] = -1 } }
-    foreach ($record in $in.in_place.records) {
-        $installed = [IO.File]::GetLastWriteTimeUtc($record).Ticks
-        foreach ($name in Read-WheelFiles $record) { $keptAfter[$name] = $installed }
-    }
+    $inTheWay = New-Set @(foreach ($file in $in.files) { Get-WheelFiles $file.path })
+    $installed = @(foreach ($record in $in.in_place.records) {
+        $sizes = @{}
+        Read-WheelFiles $record $sizes
+        @{ sizes = $sizes; time = [IO.File]::GetLastWriteTimeUtc($record).Ticks }
+    })
     foreach ($stamp in $strangers) {
         $name, $size, $time = $stamp.Split('|')
-        if ($null -ne $keptAfter[$name] -and [long]$time -gt $keptAfter[$name]) { Copy-Aside "$($Claim.path)\$name" }
+        $goes, $isPips = $inTheWay[$name], $false
+        foreach ($wheel in $installed) {
+            if ($null -eq $wheel.sizes[$name]) { continue }
+            $goes, $isPips = $true, ((Test-Listed $wheel.sizes $name $size) -and [long]$time -le $wheel.time)
+        }
+        if ($goes -and -not $isPips) { Copy-Aside "$($Claim.path)\$name" }
     }
     $null = Invoke-Programs
     Save-Seal $Claim.path $strangers

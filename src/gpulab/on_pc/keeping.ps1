@@ -41,21 +41,30 @@ function Save-Seal($Folder, $Strangers) {
     Add-ToSeal $Folder @(foreach ($stamp in Get-Stamps $Folder) { if (-not $foreign[$stamp]) { $stamp } })
 }
 
-function Read-WheelFiles($Record) {
+# Adds name -> size to $Sizes, with '' for a size that is not known.
+function Read-WheelFiles($Record, $Sizes) {
     foreach ($row in ([string](Read-Text $Record 1GB)).Split("`n")) {
-        $name = ($row -replace ',[^,]*,[^,]*$').Replace('"', '').Trim()
-        if ($name) { ("Lib/site-packages/$name" -replace '^Lib/site-packages/[.][.]/[.][.]/').Replace('/', '\') }
+        if ($row.Trim() -notmatch '^"?(.+?)"?,[^,]*,([0-9]*)$') { continue }
+        $name = ("Lib/site-packages/$($Matches[1])" -replace '^Lib/site-packages/[.][.]/[.][.]/').Replace('/', '\')
+        # conda rewrites files without updating RECORD, so its own list goes first.
+        if ($null -eq $Sizes[$name]) { $Sizes[$name] = $Matches[2] }
     }
 }
 
 function Read-PackageFiles($Prefix) {
+    $sizes = @{}
     foreach ($file in Get-Files "$Prefix\conda-meta" '*.json') {
-        "conda-meta\$([IO.Path]::GetFileName($file))"
         try { $package = ConvertFrom-Json -InputObject (Read-Text $file 1GB) } catch { continue }
-        foreach ($name in $package.files) { $name.Replace('/', '\') }
+        foreach ($name in $package.files) { $sizes[$name.Replace('/', '\')] = '' }
+        foreach ($path in $package.paths_data.paths) {
+            if (-not $path.prefix_placeholder) { $sizes[$path._path.Replace('/', '\')] = [string]$path.size_in_bytes }
+        }
     }
-    foreach ($folder in Get-Folders "$Prefix\Lib\site-packages" '*.dist-info') { Read-WheelFiles "$folder\RECORD" }
+    foreach ($folder in Get-Folders "$Prefix\Lib\site-packages" '*.dist-info') { Read-WheelFiles "$folder\RECORD" $sizes }
+    $sizes
 }
+
+function Test-Listed($Sizes, $Name, $Size) { $null -ne $Sizes[$Name] -and ('', $Size) -contains $Sizes[$Name] }
 
 # The stamps of the strangers. A file or a link in the folder's own place is one, with no name.
 function Get-Strangers($Claim) {
@@ -63,16 +72,17 @@ function Get-Strangers($Claim) {
     if (-not (Test-There $folder)) { return }
     if ([IO.File]::Exists($folder) -or (Test-Link $folder)) { return '|0|0' }
     $sealed, $sized, $until = (Read-Seal $folder), (New-Set $Claim.sized), -1
-    if ($Claim.older_than -and [IO.File]::Exists($Claim.older_than)) { $until = [IO.File]::GetLastWriteTimeUtc($Claim.older_than).Ticks }
-    $listed = $null
-    if ($Claim.in_packages) { $listed = New-Set (Read-PackageFiles $folder) }
+    if ($Claim.older_than -and [IO.File]::Exists($Claim.older_than)) {
+        $until, $listed = [IO.File]::GetLastWriteTimeUtc($Claim.older_than).Ticks, (Read-PackageFiles $folder)
+    }
     foreach ($stamp in Get-Stamps $folder $Claim.skip) {
         if ($sealed[$stamp]) { continue }
         $name, $size, $time = $stamp.Split('|')
         if ($Claim.only -and $name -notmatch $Claim.only) { continue }
         if ($size -ne 'link') {
-            if ($sized["$name $size"] -or ([long]$time -le $until -and ($null -eq $listed -or $listed[$name]))) { continue }
-            if ($Claim.names -and $name -match $Claim.names) { continue }
+            if ($sized["$name $size"] -or ($Claim.names -and $name -match $Claim.names)) { continue }
+            # A copied file keeps its old time, so the time alone shows nothing.
+            if ([long]$time -le $until -and ((Test-Listed $listed $name $size) -or $name -match $Claim.unlisted)) { continue }
         }
         $stamp
     }
@@ -145,7 +155,8 @@ function Backup-File($File) {
     if (-not $now -or $File.written -contains $now) { return }
     $isSealed = $File.sealed_in -and (Read-Seal $File.sealed_in)[(Get-FileStamp $File.sealed_in $File.path)]
     if ($now -eq $File.original) {
-        Copy-Whole $File.path (Get-BackupPath ([IO.Path]::GetFileName($File.path) + $(if ($isSealed) { '.ours' })))
+        # Both condarcs have one name, and may be copied within one tick of the clock.
+        Copy-Whole $File.path (Get-BackupPath "$($now.Substring(0, 8))-$([IO.Path]::GetFileName($File.path))$(if ($isSealed) { '.ours' })")
     } elseif (-not $isSealed) { Copy-Aside $File.path }
 }
 

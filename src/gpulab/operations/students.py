@@ -25,7 +25,7 @@ def _act(pc: ManagedPc, seen: Observation, due: list[Repair]) -> Acted:
     survey, name = seen.survey, due[0].env or ""
     files = outdated(survey, student_files(survey, seen.target, name))
     protect = {
-        path: PROTECTED_FILE if path.endswith((".exe", ".pth")) else PROTECTED_FOLDER
+        path: PROTECTED_FILE if path.endswith((".exe", ".pth", ".py")) else PROTECTED_FOLDER
         for path in unreadable(survey, name)
     }
     wanted = wanted_jupyter_path(survey)

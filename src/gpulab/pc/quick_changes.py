@@ -100,12 +100,13 @@ def clean_up(pc: ManagedPc, survey: Survey, *, keep_downloads: bool = False, las
     working = [claims.of_temp(survey), *([] if keep_downloads else [claims.of_downloads(survey)])]
     # One user's envs are in folders where nothing may run elevated.
     may_touch_envs = pc.scope.all_users or not pc.scope.elevated
+    drafts = [path for path in survey.ours.working if path.endswith(".new")]
     arguments = {
         "home": survey.folders.home,
         "task": pc.scope.elevated,
         "previous": claims.of_previous_envs(survey).model_dump() if may_touch_envs else None,
         "replaced": rf"{survey.folders.above_envs}\{claims.REPLACED}",
-        "drafts": [path for path in survey.ours.working if path.endswith(".new")],
+        "drafts": [path for path in drafts if may_touch_envs or is_inside(path, survey.folders.home)],
         "claims": [claim.model_dump() for claim in working],
         "last_claims": [claim.model_dump() for claim in last],
     }

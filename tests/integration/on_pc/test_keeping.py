@@ -1,6 +1,7 @@
 """Nothing of the user's is lost, and the plan says what will happen. The real scripts run on a model of a PC."""
 
 import json
+import os
 import shutil
 from pathlib import Path
 
@@ -115,6 +116,48 @@ def test_one_added_or_edited_file_keeps_the_env(ready, file):
     assert f"files that gpulab did not write: {file.removeprefix(ENV)[1:]}" in ready.plan()
     ready.deploy()
     assert is_kept_in(ready, REPLACED, content)
+
+
+def copy_in(pc, path, content=THEIRS):
+    """Explorer keeps a file's old time."""
+    pc.write(path, content)
+    os.utime(pc.path(path), (10**9, 10**9))
+
+
+@pytest.mark.parametrize(
+    "file", [rf"{ENV}\a.docx", rf"{PACKAGES}\torchvision\version.py", rf"{ENV}\gpulab\constraints.txt"]
+)
+def test_a_copied_file_with_an_old_time_keeps_the_env(ready, file):
+    copy_in(ready, file)
+    ready.remove("pytorch")
+    assert is_kept_in(ready, REPLACED)
+
+
+def test_a_patch_to_a_wheel_that_pip_put_there_by_hand_is_kept(pc):
+    pc.pip_install("torchvision", "0.1")
+    copy_in(pc, rf"{PACKAGES}\torchvision\version.py")
+    assert "this replaces torchvision 0.1" in pc.plan()
+    pc.deploy()
+    assert [path for path in pc.files() if path.startswith(ASIDE)] == pc.holding(THEIRS) != []
+
+
+def test_a_conda_that_someone_installed_in_the_place_of_ours_stays(pc):
+    shutil.rmtree(pc.path(CONDA))
+    pc.write(rf"{CONDA}\Scripts\conda.exe", THEIRS)
+    assert f"stays: {CONDA}" in pc.removal_plan()
+    pc.remove()
+    assert is_kept_in(pc, rf"{CONDA}\Scripts")
+
+
+def test_two_condarcs_that_are_backed_up_in_one_moment_both_come_back(bare):
+    bare._play({"label": "the Miniconda installer", "path": "", "arguments": ""})
+    originals = {CONDARC: ADMINS_CONDARC, rf"{CONDA}\.condarc": b"# \xb4\xfa\r\n"}
+    for path, content in originals.items():
+        bare.write(path, content)
+    bare.rewrite = lambda script: script.replace("[DateTime]::UtcNow.ToString(", "([DateTime]'2026-01-01').ToString(")
+    bare.deploy()
+    bare.remove()
+    assert {path: bare.files()[path] for path in originals} == originals
 
 
 def test_a_package_installed_by_hand_is_named_and_kept(ready):
@@ -243,6 +286,8 @@ def test_the_clean_up_keeps_a_folder_of_someone_elses(pc, folder):
         (rf"{ENV}\a.txt", REPLACED),
         (rf"{CONDA}\a.txt", ASIDE),
         (rf"{CONDA}\pkgs\a.txt", ASIDE),
+        (rf"{CONDA}\envs\packed.zip", ASIDE),
+        (rf"{CONDA}\.condarc", ASIDE),
         (SHORTCUT, ASIDE),
         (rf"{TOOLKIT}\bin\cudnn64_9.dll", TOOLKIT),
         (rf"{HOME}\jupyter\kernels\pytorch\logo.png", ASIDE),
@@ -250,7 +295,7 @@ def test_the_clean_up_keeps_a_folder_of_someone_elses(pc, folder):
     ],
 )
 def test_a_removal_keeps_other_peoples_files(ready, file, kept_in):
-    ready.write(file, THEIRS)
+    copy_in(ready, file)
     assert file.rpartition("\\")[2] in ready.removal_plan()
     ready.remove()
     assert is_kept_in(ready, kept_in)

@@ -10,6 +10,7 @@ from gpulab.diagnosis.activity import held_back, why_in_use
 from gpulab.diagnosis.check import ProgramOutput, judge_demo
 from gpulab.diagnosis.machine import restores_itself
 from gpulab.diagnosis.survey import Survey
+from gpulab.diagnosis.target import digests_of, env_digest
 from gpulab.diagnosis.wanted_files import student_files
 from gpulab.settings import Settings
 
@@ -72,6 +73,18 @@ def test_an_env_of_other_settings_is_rebuilt_with_a_way_back(pc):
     next(record for record in pc.data["ours"]["records"] if record["kind"] == "env")["version"] = "other"
     pc.pip_install("pillow", "9.0.0")
     assert only(pc.shown, "env-differs", Step.ENV).wheels == ()
+
+
+def test_an_env_matches_its_record_though_a_wheel_has_a_conda_packages_name(pc):
+    locked = pc.target.locked_env("pytorch")
+    assert "tzdata" in pc.survey.env("pytorch").conda_packages
+    with_it = locked.model_copy(
+        update={"wheels": [*locked.wheels, locked.wheels[0].model_copy(update={"name": "tzdata", "version": "2025.2"})]}
+    )
+    assert env_digest(locked) in digests_of(pc.survey.env("pytorch"))
+    assert env_digest(with_it) not in digests_of(pc.survey.env("pytorch"))
+    pc.pip_install("tzdata", "2025.2")
+    assert env_digest(with_it) in digests_of(pc.survey.env("pytorch"))
 
 
 def test_many_equal_remarks_become_one_with_a_count(pc):
