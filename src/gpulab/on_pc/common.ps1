@@ -136,7 +136,10 @@ function Start-Program($Program, $Sinks) {
     if (-not $in.personal) {
         # Any other variable, and any other folder of PATH, could name something that a student can write.
         $windows = '^(ALLUSERSPROFILE|(LOCAL)?APPDATA|(Common)?Program(Files.*|W6432)|COMPUTERNAME|ComSpec|DriverData|HOME(DRIVE|PATH)|NUMBER_OF_PROCESSORS|OS|PATHEXT|PROCESSOR_.*|ProgramData|PUBLIC|System(Drive|Root)|TE?MP|USER(DOMAIN|NAME|PROFILE)|windir)$'
-        foreach ($name in @($info.EnvironmentVariables.Keys) -notmatch $windows) { $info.EnvironmentVariables.Remove($name) }
+        foreach ($name in @($info.EnvironmentVariables.Keys) -notmatch $windows) {
+            # A plain word or number, such as OMP_NUM_THREADS=4, names no file, and students' programs get it too.
+            if ($name -match '^(PYTHON|CONDA|PIP)' -or $info.EnvironmentVariables[$name] -notmatch '^[-a-z0-9_,=]*$') { $info.EnvironmentVariables.Remove($name) }
+        }
         $info.EnvironmentVariables['PATH'] = "$env:SystemRoot\System32;$env:SystemRoot;$env:SystemRoot\System32\Wbem;$env:SystemRoot\System32\WindowsPowerShell\v1.0"
     }
     foreach ($variable in $Program.variables) {
