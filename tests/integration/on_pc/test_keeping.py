@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shutil
 from pathlib import Path
 
@@ -188,6 +189,8 @@ def test_a_failed_build_brings_the_old_env_back_and_leaves_nothing(pc):
 def test_a_conda_whose_installer_was_cut_off_is_set_aside_with_all_in_it(bare):
     cut_power_during(bare, "the Miniconda installer")
     bare.path(rf"{CONDA}\Scripts\conda.exe").unlink()
+    job = json.loads(bare.files()[rf"{HOME}\jobs\conda.json"]) | {"process": {"id": 2**30}}
+    bare.write(rf"{HOME}\jobs\conda.json", json.dumps(job).encode())
     bare.write(rf"{REPLACED}\old\a.txt", THEIRS)
     bare.write(rf"{CONDA}\notes.txt", b"notes")
     assert f"aside as {CONDA}.broken-" in bare.plan()
@@ -240,15 +243,12 @@ def test_a_condarc_that_was_edited_since_is_left_with_its_backup(bare, deployed_
 def test_a_failed_write_never_costs_both_copies(bare, can_rename):
     """Windows' error 1177: the old file has the backup's name, and the new one still has the draft's."""
     bare.write(CONDARC, ADMINS_CONDARC)
-    replace = "$(Tick; [IO.File])::Replace($draft, $Path, $old)"
-    rename = "$(Tick; [IO.File])::Move($draft, $Path)"
-    fail = "if ($Path -match 'conda/.condarc$') { %s throw [IO.IOException]::new('1177') }; "
+    call = r"\$\(Tick; \[IO.File\]\)::%s\(([^,]+), ([^,)]+)(?:, ([^)]+))?\)"
+    fail = r"if (\2 -match 'conda/.condarc$' -and %s) { %s throw [IO.IOException]::new('1177') }; \g<0>"
 
     def failing(script):
-        script = script.replace(replace, fail % "[IO.File]::Move($Path, $old);" + replace)
-        script = script.replace(rename, fail % "" + rename)
-        back = "$(Tick; [IO.File])::Move($Draft, $path)"
-        return script if can_rename else script.replace(back, fail % "" + back)
+        script = re.sub(call % "Replace", fail % ("$true", r"[IO.File]::Move(\2, \3);"), script)
+        return re.sub(call % "Move", fail % (r"\1 -notmatch 'old.new$'" if can_rename else "$true", ""), script)
 
     bare.rewrite = failing
     with pytest.raises(GpulabError, match="1177"):
