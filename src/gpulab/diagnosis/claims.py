@@ -4,7 +4,8 @@ import ntpath
 import time
 
 from gpulab.base.frozen import Frozen
-from gpulab.diagnosis.survey import CUDNN_FOLDERS, ENV_FILES, Record, Survey
+from gpulab.diagnosis.own_files import Record
+from gpulab.diagnosis.survey import CUDNN_FOLDERS, ENV_FILES, Survey
 from gpulab.diagnosis.target import digests_of
 from gpulab.diagnosis.wanted_files import looks_as_written
 

@@ -3,7 +3,6 @@
 import ntpath
 import re
 from dataclasses import dataclass, field
-from typing import Any
 
 from gpulab.diagnosis import acl, claims
 from gpulab.diagnosis.claims import Claim
@@ -14,10 +13,21 @@ from gpulab.diagnosis.finding import (
     refusal,
 )
 from gpulab.diagnosis.leftovers import CLEAN_UP
+from gpulab.diagnosis.own_files import Record, Stored
 from gpulab.diagnosis.prerequisites import PREREQUISITES
-from gpulab.diagnosis.removal_survey import FoundPath, Traces, conda_folders
+from gpulab.diagnosis.removal_actions import (
+    Action,
+    do,
+    file_action,
+    is_ours,
+    is_the_original,
+    remove,
+    set_aside,
+    set_value,
+)
+from gpulab.diagnosis.removal_survey import Traces, conda_folders
 from gpulab.diagnosis.students import STUDENTS
-from gpulab.diagnosis.survey import ENVIRONMENT_KEY, Record, Stored, Survey, is_inside, path_key, same_path
+from gpulab.diagnosis.survey import ENVIRONMENT_KEY, Survey, is_inside, path_key, same_path
 from gpulab.diagnosis.toolkit import CUDNN, TOOLKIT
 from gpulab.diagnosis.trust import not_ours, open_parts, refusals_for_conda
 from gpulab.diagnosis.variables import PATH, split_list
@@ -27,7 +37,6 @@ from gpulab.on_pc.programs import program
 from gpulab.stack.model import version_key
 
 EVERYTHING = "everything"
-Action = dict[str, Any]  # as on_pc/remove.ps1 takes it
 _NVIDIA_PACKAGE = "{B2FE1952-0186-46C3-BAEC-A80AA35AC5B8}_"
 
 
@@ -64,42 +73,6 @@ def judge_removal(survey: Survey, traces: Traces, names: list[str], condarc: str
     else:
         judge.envs(names)
     return judge.found
-
-
-def _do(verb: str, **details: Any) -> Action:
-    return {"do": verb, **details}
-
-
-def _set(key: str, name: str | None, surveyed: Stored, stored: Stored | None) -> Action:
-    return _do("set", key=key, name=name, surveyed=surveyed.value, stored=stored and stored.model_dump())
-
-
-def _file_action(verb: str, record: Record, surveyed: str | None = None) -> Action:
-    text = record.previous.value if record.previous else None
-    return _do(
-        verb, file={"path": record.path, "surveyed": surveyed, "original": record.original, "original_text": text}
-    )
-
-
-def _set_aside(path: str, to: str | None = None) -> Action:
-    return _do("set-aside", path=path, to=to)
-
-
-def _is_the_original(record: Record, now: FoundPath) -> bool:
-    if record.original:
-        return now.sha256 == record.original
-    return record.previous is not None and now.text == record.previous.value
-
-
-def _remove(claim: Claim) -> Action:
-    return _do("remove", claim=claim.model_dump())
-
-
-def _is_ours(record: Record, now: FoundPath, wanted: str | None) -> bool:
-    """`wanted` is what gpulab would write into an empty file, and so holds nothing of anyone else's."""
-    if now.sha256 in record.written and not record.edited:
-        return True
-    return wanted is not None and _without_what_may_move(now.text or "") == _without_what_may_move(wanted)
 
 
 class _Judge:
@@ -165,7 +138,7 @@ class _Judge:
 
     def _add(self, step: str, text: Sentence, actions: list[Action], records: list[Record]) -> None:
         self._settled |= {record.key for record in records}
-        forget = [_do("forget", path=self.survey.folders.record(record)) for record in records]
+        forget = [do("forget", path=self.survey.folders.record(record)) for record in records]
         self.found.due.append(Removal(step, text, [*actions, *forget]))
 
     def _forget(self, step: str, record: Record, *, changed: bool) -> None:
@@ -182,15 +155,15 @@ class _Judge:
             if file := survey.record("file", path):
                 files.append(file)
                 actions += self._put_back(file, text)
-        actions += [_do("prune", path=path) for path in (survey.folders.start_menu, kernel_folder(survey, name))]
+        actions += [do("prune", path=path) for path in (survey.folders.start_menu, kernel_folder(survey, name))]
         claim, strangers = claims.of_env(survey, record.path), self.traces.strangers_in(record.path)
         aside = claims.beside_envs(record.path, claims.REPLACED)
         if open_parts(survey, record.path):
-            said, last = sentence("set-open-env-aside", env=name, aside=aside), _set_aside(record.path, claim.whole_to)
+            said, last = sentence("set-open-env-aside", env=name, aside=aside), set_aside(record.path, claim.whole_to)
         elif strangers:
-            said, last = sentence("set-env-aside", env=name, files=strangers.listed, aside=aside), _remove(claim)
+            said, last = sentence("set-env-aside", env=name, files=strangers.listed, aside=aside), remove(claim)
         else:
-            said, last = sentence("remove-env", env=name), _remove(claim)
+            said, last = sentence("remove-env", env=name), remove(claim)
         if said.key != "remove-env":
             self._envs_set_aside.append(record.path)
         self._add(ENV, said, [*actions, last], [*files, record])
@@ -198,12 +171,12 @@ class _Judge:
     def _put_back(self, record: Record, wanted: str | None) -> list[Action]:
         """For a shortcut or a kernel, which would lead nowhere if it stayed."""
         now = self.traces.path(record.path)
-        if now is None or _is_the_original(record, now):
+        if now is None or is_the_original(record, now):
             return []
-        if _is_ours(record, now, wanted):
-            return [_file_action("restore", record, now.sha256)]
+        if is_ours(record, now, wanted):
+            return [file_action("restore", record, now.sha256)]
         self.found.left.append(sentence("edited-set-aside", file=record.path, aside=self.survey.folders.set_aside))
-        return [_set_aside(record.path), _file_action("restore", record)]
+        return [set_aside(record.path), file_action("restore", record)]
 
     def _cuda_path(self) -> None:
         """NVIDIA's installer sets it too, and then no record holds the value before."""
@@ -223,7 +196,7 @@ class _Judge:
             if before
             else sentence("delete", what="CUDA_PATH")
         )
-        self._add(PATH, text, [_set(ENVIRONMENT_KEY, "CUDA_PATH", now, before)], [record] if record else [])
+        self._add(PATH, text, [set_value(ENVIRONMENT_KEY, "CUDA_PATH", now, before)], [record] if record else [])
 
     def _is_a_chosen_toolkit(self, root: str) -> bool:
         """Whether gpulab has put this toolkit on PATH, or cuDNN into it."""
@@ -240,7 +213,7 @@ class _Judge:
         after = Stored(value=";".join(rest), kind=now.kind) if any(rest) or record.name == "Path" else None
         going = ";".join(entry for entry in entries if entry not in rest)
         text = sentence("take-entries-out", entries=going, variable=(record.name or "").upper())
-        self._add(PATH, text, [_set(record.path, record.name, now, after)], [record])
+        self._add(PATH, text, [set_value(record.path, record.name, now, after)], [record])
 
     def _value(self, record: Record) -> None:
         """Besides CUDA_PATH, gpulab only ever switches values on."""
@@ -251,7 +224,7 @@ class _Judge:
                 if before
                 else sentence("delete", what=record.name)
             )
-            self._add(PREREQUISITES, text, [_set(record.path, record.name, now, before)], [record])
+            self._add(PREREQUISITES, text, [set_value(record.path, record.name, now, before)], [record])
         else:
             self._forget(PREREQUISITES, record, changed=now not in (None, before))
 
@@ -259,17 +232,17 @@ class _Judge:
         now, is_condarc = self.traces.path(record.path), ntpath.basename(record.path) == ".condarc"
         step = CHANNELS if is_condarc else STUDENTS
         # Two files can have the same backup, so none goes before all are back.
-        self._at_the_end.append(_file_action("drop-backups", record))
-        if now is None or _is_the_original(record, now):
+        self._at_the_end.append(file_action("drop-backups", record))
+        if now is None or is_the_original(record, now):
             self._forget(step, record, changed=False)
-        elif not _is_ours(record, now, condarc if is_condarc else None):
+        elif not is_ours(record, now, condarc if is_condarc else None):
             if record.previous:
                 self.found.left.append(sentence("edited-stays", file=record.path, aside=self.survey.folders.set_aside))
             self._forget(step, record, changed=not record.previous)
         else:
-            actions = [_file_action("restore", record, now.sha256)]
+            actions = [file_action("restore", record, now.sha256)]
             if is_inside(record.path, conda_config_folder(self.survey)):
-                actions.append(_do("prune", path=conda_config_folder(self.survey)))
+                actions.append(do("prune", path=conda_config_folder(self.survey)))
             text = (
                 sentence("put-back-file", file=record.path) if record.previous else sentence("delete", what=record.path)
             )
@@ -294,22 +267,22 @@ class _Judge:
             self.found.left.append(sentence("conda-stays", folder=conda, envs=", ".join(foreign)))
             return False
         own_file, now = self.survey.record("file", rf"{conda}\.condarc"), self.traces.path(rf"{conda}\.condarc")
-        is_ours = bool(own_file and now and _is_ours(own_file, now, condarc))
-        if own_file and now and not is_ours:
+        unedited = bool(own_file and now and is_ours(own_file, now, condarc))
+        if own_file and now and not unedited:
             self.found.left.append(sentence("edited-set-aside", file=now.path, aside=self.survey.folders.set_aside))
-        claim = claims.of_conda(self.survey, record, condarc_is_ours=is_ours)
+        claim = claims.of_conda(self.survey, record, condarc_is_ours=unedited)
         self._note_strangers(conda)
         # Where students can write, the uninstaller could be theirs.
         files = found.files if found and not acl.users_can_write(found.sddl or "") else []
         # Without `_?=`, which comes last and unquoted, it goes on in a copy of itself and returns at once.
-        actions = [_do("clear-strangers", claim=claim.model_dump())]
+        actions = [do("clear-strangers", claim=claim.model_dump())]
         actions += [
-            _do("uninstall", program=program(path, f"/S _?={conda}", self.seconds, "conda's uninstaller"))
+            do("uninstall", program=program(path, f"/S _?={conda}", self.seconds, "conda's uninstaller"))
             for path in files
             if re.fullmatch(r"uninstall-mini(conda|forge)3\.exe", ntpath.basename(path).lower())
         ]
-        actions.append(_remove(claim))
-        actions += [_do("delete-key", key=each.key) for each in self.traces.programs if is_inside(each.command, conda)]
+        actions.append(remove(claim))
+        actions += [do("delete-key", key=each.key) for each in self.traces.programs if is_inside(each.command, conda)]
         inside = [each for each in self._records("file") if is_inside(each.path, conda)]
         self._add(CONDA, sentence("uninstall-conda", folder=conda), actions, [*inside, record])
         return True
@@ -323,7 +296,7 @@ class _Judge:
         """Other people's cuDNN files stay where they are, since their programs may use them."""
         if found := self.traces.strangers_in(record.path):
             self.found.left.append(sentence("other-file-stays", files=found.listed, folder=record.path))
-        actions = [_do("remove-own", claim=claims.of_cudnn(self.survey, record.path).model_dump())]
+        actions = [do("remove-own", claim=claims.of_cudnn(self.survey, record.path).model_dump())]
         self._add(CUDNN, sentence("delete-cudnn", version=record.version, folder=record.path), actions, [record])
 
     def _toolkit(self, record: Record) -> None:
@@ -336,23 +309,18 @@ class _Judge:
             # "...\RunDll32.EXE" "...\NVI2.DLL",UninstallPackage CUDAToolkit_12.6
             if command := re.fullmatch(r'"([^"]+)" +(.*,UninstallPackage .+)', package.command.strip()):
                 run = program(command[1], f"{command[2]} -silent -n", self.seconds, "NVIDIA's uninstaller")
-                actions.append(_do("uninstall", key=package.key, program=run))
+                actions.append(do("uninstall", key=package.key, program=run))
         if not actions and self.traces.path(nvcc):
             text = sentence(
                 "set-toolkit-aside", folder=root, version=record.version, aside=self.survey.folders.set_aside
             )
-            actions = [_set_aside(root)]
+            actions = [set_aside(root)]
         # What the uninstaller leaves, someone else has put there.
-        actions += [_do("expect-gone", path=nvcc), _do("prune", path=root, deep=True)]
-        actions += [_do("prune", path=parent) for parent in (ntpath.dirname(root), root.rsplit("\\", 2)[0])]
+        actions += [do("expect-gone", path=nvcc), do("prune", path=root, deep=True)]
+        actions += [do("prune", path=parent) for parent in (ntpath.dirname(root), root.rsplit("\\", 2)[0])]
         keys = [*(each.key for each in packages), rf"SOFTWARE\NVIDIA Corporation\GPU Computing Toolkit\CUDA\v{series}"]
-        actions += [_do("delete-key", key=key) for key in keys]
+        actions += [do("delete-key", key=key) for key in keys]
         name = f"CUDA_PATH_V{series.replace('.', '_')}"
         if (versioned := self.survey.variable(name)) and same_path(versioned.value, root):
-            actions.append(_set(ENVIRONMENT_KEY, name, versioned, None))
+            actions.append(set_value(ENVIRONMENT_KEY, name, versioned, None))
         self._add(TOOLKIT, text, actions, [record])
-
-
-def _without_what_may_move(condarc: str) -> str:
-    """The first release had another first line, and `envs_dirs` follows `conda_prefix`."""
-    return re.sub(r"^# Written by gpulab[^\n]*|envs_dirs:\r\n[^\n]*\\envs\"", "", condarc)

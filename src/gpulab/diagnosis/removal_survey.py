@@ -7,7 +7,8 @@ from typing import Any
 from gpulab.base.frozen import Frozen
 from gpulab.diagnosis import claims
 from gpulab.diagnosis.claims import Claim, Strangers
-from gpulab.diagnosis.survey import Stored, Survey, same_path
+from gpulab.diagnosis.own_files import Stored
+from gpulab.diagnosis.survey import Survey, same_path
 from gpulab.diagnosis.trust import open_parts
 from gpulab.diagnosis.wanted_files import conda_config_folder
 

@@ -10,7 +10,8 @@ from gpulab.diagnosis.finding import (
     remark,
     repair,
 )
-from gpulab.diagnosis.survey import Stored, Survey, same_path
+from gpulab.diagnosis.own_files import Stored
+from gpulab.diagnosis.survey import Survey, same_path
 from gpulab.diagnosis.target import Target
 from gpulab.diagnosis.trust import acls_in, open_parts
 from gpulab.diagnosis.variables import split_list

@@ -8,12 +8,13 @@ import re
 from collections.abc import Sequence
 from contextlib import suppress
 from functools import cache, cached_property, lru_cache
-from typing import Annotated, Any, Literal, NamedTuple
+from typing import Annotated, Any, NamedTuple
 
 from packaging.utils import canonicalize_name
 from pydantic import BaseModel, ConfigDict, Field, Json, TypeAdapter, ValidationError, model_validator
 
 from gpulab.base.frozen import Frozen
+from gpulab.diagnosis.own_files import JobState, KeptPath, Record, Stored
 
 ENVIRONMENT_KEY = r"SYSTEM\CurrentControlSet\Control\Session Manager\Environment"
 _VC_KEY = r"Microsoft\VisualStudio\14.0\VC\Runtimes\x64"
@@ -109,7 +110,7 @@ class Folders(Frozen):
     def scratch(self) -> str:
         return rf"{self.work}\temp\gpulab"
 
-    def record(self, record: "Record") -> str:
+    def record(self, record: Record) -> str:
         return rf"{self.home}\records\{record.key}.json"
 
     def env(self, name: str) -> str:
@@ -180,11 +181,6 @@ class Activity(Frozen):
 class Disk(Frozen):
     drive: str
     free: int
-
-
-class Stored(Frozen):
-    value: str
-    kind: str  # .NET's name: String, ExpandString, DWord
 
 
 class Variable(Frozen):
@@ -331,74 +327,6 @@ class Acl(Frozen):
     sddl: str
     link: bool = False
     empty: bool = False  # a folder with nothing in it
-
-
-class ProgramRun(Frozen):
-    label: str | None = None
-    exit_code: int | None = None  # None: stopped at its deadline
-    seconds: float = 0
-
-
-class ReceivedFile(Frozen):
-    path: str
-    sha256: str | None = None
-    fault: str | None = None
-    detail: str | None = None
-
-
-class JobProcess(Frozen):
-    id: int
-    started: str = ""  # FILETIME, as is `until`, its deadline
-    until: str = ""
-
-
-class JobState(Frozen):
-    """jobs/NAME.json on the PC: how far the last job of that name got."""
-
-    format_version: int = 1
-    name: str
-    token: str
-    subject: str | None = None
-    boot_time: str = ""
-    acted: bool = False  # its files were right and its work began
-    finished: bool = False
-    half_done_before: bool = False
-    files: list[ReceivedFile] = []
-    programs: list[ProgramRun] = []
-    process: JobProcess | None = None  # the program that it runs, or ran when it was cut off
-    error: str | None = None
-    error_number: int = 0
-
-    @property
-    def cut_short(self) -> bool:
-        if not self.acted:
-            return self.half_done_before
-        return not self.finished or bool(self.error) or any(run.exit_code is None for run in self.programs)
-
-
-class Record(Frozen):
-    """records/KEY.json on the PC: something that gpulab put there."""
-
-    format_version: Literal[1] = 1
-    key: str
-    kind: Literal["toolkit", "cudnn", "conda", "env", "file", "value", "list-entries"]
-    path: str  # a folder, a file or a registry key
-    name: str | None = None  # a registry value's name
-    version: str | None = None  # for an env, a digest of its locked packages
-    items: list[str] = []  # sub-packages, cuDNN's files, or the entries added to a list such as PATH
-    previous: Stored | None = None  # the value or the file's text before gpulab's first write
-    # The first release wrote none of these.
-    sealed: bool = False  # its folder holds a seal: see on_pc/keeping.ps1
-    original: str | None = None  # the SHA-256 of the file before gpulab's first write, which is in `backup`
-    written: list[str] = []  # the SHA-256 of what gpulab wrote last, and before that
-    edited: bool = False  # that includes someone's later edit
-
-
-class KeptPath(Frozen):
-    """journal/path.kept on the PC: PATH as it was before the installer that is running, or was cut off."""
-
-    format_version: Literal[1] = 1
-    stored: Stored
 
 
 class Ours(Frozen):

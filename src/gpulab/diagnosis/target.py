@@ -8,7 +8,8 @@ from typing import Any
 
 from packaging.utils import canonicalize_name
 
-from gpulab.diagnosis.survey import InstalledEnv, Record, path_key
+from gpulab.diagnosis.own_files import Record
+from gpulab.diagnosis.survey import InstalledEnv, path_key
 from gpulab.lock.model import LockedEnv, LockedStack
 from gpulab.settings import Settings
 from gpulab.stack import Catalog

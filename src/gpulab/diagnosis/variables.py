@@ -10,7 +10,8 @@ from gpulab.diagnosis.finding import (
     remark,
     repair,
 )
-from gpulab.diagnosis.survey import Stored, Survey, is_inside, path_key, same_path
+from gpulab.diagnosis.own_files import Stored
+from gpulab.diagnosis.survey import Survey, is_inside, path_key, same_path
 from gpulab.diagnosis.target import Target
 
 PATH = "system PATH"

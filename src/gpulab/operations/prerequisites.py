@@ -6,8 +6,9 @@ from pyinfra.api import operation
 
 from gpulab.diagnosis.driver import VC_JOB
 from gpulab.diagnosis.finding import Repair, Stop, refusal
+from gpulab.diagnosis.own_files import Stored
 from gpulab.diagnosis.prerequisites import PREREQUISITES, is_half_installed
-from gpulab.diagnosis.survey import REGISTRY_VALUES, Stored
+from gpulab.diagnosis.survey import REGISTRY_VALUES
 from gpulab.operations.alone import Commands, commands_of
 from gpulab.operations.installer import install
 from gpulab.operations.step import QUICK, Acted, Step

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from gpulab.diagnosis.finding import Finding, Repair, Stop, first_refusal, refusal, repairs
 from gpulab.diagnosis.leftovers import CLEAN_UP
-from gpulab.diagnosis.survey import JobState
+from gpulab.diagnosis.own_files import JobState
 from gpulab.pc.changing import later_files, once_idle
 from gpulab.pc.jobs import Job, JobLost, Overtaken, ending_of, log_folder, run_job
 from gpulab.pc.observation import Observation, observe

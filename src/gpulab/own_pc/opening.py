@@ -8,7 +8,8 @@ from pathlib import Path
 from typing import Any
 
 from gpulab import pyinfra_hooks
-from gpulab.diagnosis.survey import Stored, Variable
+from gpulab.diagnosis.own_files import Stored
+from gpulab.diagnosis.survey import Variable
 from gpulab.facts.gpu import TORCH_VARIABLES
 from gpulab.lab.history import History
 from gpulab.lab.lab import Lab, Mode

@@ -8,7 +8,8 @@ from gpulab.base.digests import digest
 from gpulab.base.frozen import Frozen
 from gpulab.base.sites import without_secrets
 from gpulab.diagnosis.finding import Repair, Stop, refusal
-from gpulab.diagnosis.survey import ReceivedFile, Survey, path_key
+from gpulab.diagnosis.own_files import ReceivedFile
+from gpulab.diagnosis.survey import Survey, path_key
 from gpulab.diagnosis.target import Target
 from gpulab.download.store import CONDA_SUFFIXES, StoredFile
 from gpulab.pc.no_sleep import kept_awake, nudge

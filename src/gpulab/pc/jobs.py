@@ -9,7 +9,8 @@ from gpulab.base.frozen import Frozen
 from gpulab.diagnosis import claims
 from gpulab.diagnosis.check import exit_code_text
 from gpulab.diagnosis.finding import Stop, refusal
-from gpulab.diagnosis.survey import JobState, Survey
+from gpulab.diagnosis.own_files import JobState
+from gpulab.diagnosis.survey import Survey
 from gpulab.diagnosis.wording import Sentence, sentence
 from gpulab.on_pc import scripts
 from gpulab.pc import delivery

@@ -8,7 +8,8 @@ from typing import Any, NamedTuple
 from gpulab.base.frozen import Frozen
 from gpulab.diagnosis import claims
 from gpulab.diagnosis.claims import Claim
-from gpulab.diagnosis.survey import Record, Stored, Survey, is_inside
+from gpulab.diagnosis.own_files import Record, Stored
+from gpulab.diagnosis.survey import Survey, is_inside
 from gpulab.diagnosis.target import new_record
 from gpulab.diagnosis.wanted_files import conda_config_folder
 from gpulab.pc.jobs import Overtaken

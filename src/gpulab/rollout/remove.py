@@ -10,9 +10,10 @@ from gpulab.diagnosis.envs import ENV
 from gpulab.diagnosis.finding import Finding, Stop, finding, refusal, remark
 from gpulab.diagnosis.leftovers import CLEAN_UP, set_aside
 from gpulab.diagnosis.machine import judge_machine, unknown_sections
+from gpulab.diagnosis.own_files import JobState
 from gpulab.diagnosis.removal import EVERYTHING, Removals, judge_removal
 from gpulab.diagnosis.removal_survey import Traces, questions
-from gpulab.diagnosis.survey import JobState, Ours, Survey
+from gpulab.diagnosis.survey import Ours, Survey
 from gpulab.diagnosis.toolkit import TOOLKIT
 from gpulab.diagnosis.wanted_files import condarc
 from gpulab.diagnosis.wording import Sentence

@@ -1,6 +1,7 @@
 import pytest
 
 from gpulab.diagnosis.acl import PROTECTED_FOLDER
+from gpulab.diagnosis.own_files import Stored
 from gpulab.diagnosis.removal import judge_removal
 from gpulab.diagnosis.removal_survey import FoundPath, FoundValue, InstalledProgram, Traces
 from gpulab.diagnosis.survey import (
@@ -10,7 +11,6 @@ from gpulab.diagnosis.survey import (
     InstalledEnv,
     InstalledToolkit,
     Ours,
-    Stored,
     Survey,
     Variable,
 )
