@@ -44,7 +44,8 @@ def lab(ready_lab):
             mishap(lab.pc(name))
         tiny_wheel(lab.directory / "files", "course", "1.0")
         lab.set(packages=["course"])  # so that conda, pip and the check all run
-        lab.planned = lab.deploy().stderr
+        lab.planned = lab.dry("--limit", "variables").stderr
+        lab.deploy()
         lab.first = lab.report()
         lab.run("pytest", "tests/acceptance")
         lab.marked = [name for name in cases if lab.pc(name).path(MARKER).exists()]

@@ -72,6 +72,7 @@ def cooked(new_lab):
 
         existing = lab.add("c", like=lab.pc("a2"))
         shutil.rmtree(existing.path(HOME))
+        existing.path(rf"{ENVS}\pytorch_gpu\.gpulab-seal").unlink()
         give_rooms(lab, b=fewer_channels, c=C)
         lab.deploy("--limit", "b", "--limit", "c", env=offline)
         lab.then = lab.report()
