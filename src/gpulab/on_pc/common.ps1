@@ -24,11 +24,14 @@ function Test-Filled($Folder) { [bool](@(Get-Files $Folder) + @(Get-Folders $Fol
 
 function Test-Link($Path) { [bool]([IO.File]::GetAttributes($Path) -band [IO.FileAttributes]::ReparsePoint) }
 
+$admins = '(SY|BA|LA|DA|CO|OW|S-1-5-18|S-1-5-32-544|S-1-3-[04]|S-1-5-21-[-0-9]+-5(00|12)|S-1-5-80-956008885-3418522649-1831038044-1853292631-2271478464)'
+
+function Test-OwnedByAdmins($Path, $Sddl = (Get-Acl -LiteralPath $Path).Sddl) { -not (Test-Link $Path) -and $Sddl -cmatch "^O:$admins[GD]:" }
+
 # Whether only Windows and its administrators can change this. diagnosis/acl.py has the same rules.
 function Test-Trusted($Path) {
-    $admins = '(SY|BA|LA|DA|CO|OW|S-1-5-18|S-1-5-32-544|S-1-3-[04]|S-1-5-21-[-0-9]+-5(00|12)|S-1-5-80-956008885-3418522649-1831038044-1853292631-2271478464)'
     $sddl = [string](Get-Acl -LiteralPath $Path).Sddl
-    if ((Test-Link $Path) -or $sddl -cnotmatch "^O:$admins[GD]:" -or $sddl -cnotmatch 'D:' -or $sddl -cmatch 'NO_ACCESS_CONTROL') { return $false }
+    if (-not (Test-OwnedByAdmins $Path $sddl) -or $sddl -cnotmatch 'D:' -or $sddl -cmatch 'NO_ACCESS_CONTROL') { return $false }
     foreach ($entry in $sddl.Split('(')) {
         $kind, $flags, $rights, $object, $inherited, $account, $rest = $entry.Replace(')', ';').Split(';')
         if ($kind -cnotmatch '^X?A$' -or $account -cmatch "^$admins$") { continue }

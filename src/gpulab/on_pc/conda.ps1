@@ -4,8 +4,8 @@ $asides = @()
 if ($text = Read-Text $journal) { $asides = @((ConvertFrom-Json -InputObject $text).folders) }
 
 function Restore-Envs($Aside) {
-    # Its name is in the journal, where a student can read it.
-    if (-not [IO.Directory]::Exists($Aside) -or -not ($in.personal -or (Test-Trusted $Aside))) { return }
+    # Its name is in the journal, where a student can read it. After a power cut they could make it first.
+    if (-not [IO.Directory]::Exists($Aside) -or -not ($in.personal -or (Test-OwnedByAdmins $Aside))) { return }
     foreach ($below in $in.kept_folders) {
         foreach ($folder in Get-Folders "$Aside\$below") {
             $place = "$($in.prefix)\$below\$([IO.Path]::GetFileName($folder))"
