@@ -112,7 +112,7 @@ STEPS = {
     "cudnn": Step(_without_cudnn, _job("cudnn"), _appears(rf"{TOOLKIT}\bin", "cudnn*")),
     "path": Step(None, _applying("condabin"), _appears(rf"{HOME}\backup", "*")),
     "conda": Step(_break_conda, _job("conda"), _held, "conda"),
-    "channels": Step(_other_channels, _applying(".condarc"), _appears(rf"{HOME}\backup", "*")),
+    "channels": Step(_other_channels, _applying(".condarc"), _appears(f"{HOME}-set-aside", "*")),
     "env": Step(_new_course, _job("env-pytorch"), _building),
     "students": Step(_without_student_files, _applying("kernel.json"), _appears(ENV, "gpulab/*")),
     "clean-up": Step(_leftovers, _script("clean_up"), _cleaning),
