@@ -10,6 +10,7 @@ from typing import Any, Literal, Self
 
 from gpulab_practice import vendors, wine
 from gpulab_practice.clone import clone
+from gpulab_practice.errors import PracticeError
 from gpulab_practice.scheduler import Scheduler
 from gpulab_practice.state import PcState
 from gpulab_practice.wsman import Account, Invocation, Output, Running, WsmanServer
@@ -231,10 +232,17 @@ class Pc:
         vendors.on_boot(self.drive_c)
         self.state.note_boot()
         self.set(users=[])
-        self.prefix.start()
-        self.prefix.wine(r"C:\windows\system32\wininit.exe")
+        try:
+            self._start_windows()
+        except PracticeError:  # Wine's first process fails now and then
+            self.prefix.stop()
+            self._start_windows()
         self._scheduler = Scheduler(self.prefix, self._environment(), self.reboot)
         self.boots += 1
+
+    def _start_windows(self) -> None:
+        self.prefix.start()
+        self.prefix.wine(r"C:\windows\system32\wininit.exe")
 
     def _halt(self) -> None:
         if self._scheduler:

@@ -21,9 +21,16 @@ def bare(tmp_path):
     return ModelPc(tmp_path / "pc")
 
 
+@pytest.fixture(scope="module")
+def deployed(tmp_path_factory):
+    model = ModelPc(tmp_path_factory.mktemp("deployed") / "pc")
+    assert model.deploy() == []
+    return model.root
+
+
 @pytest.fixture
-def pc(bare):
-    assert bare.deploy() == []
+def pc(bare, deployed):
+    shutil.copytree(deployed, bare.root, dirs_exist_ok=True)
     return bare
 
 
