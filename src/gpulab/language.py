@@ -21,8 +21,12 @@ _of_the_settings: str | None = None
 
 def language() -> str:
     """`en` or `zh`."""
-    here = os.getcwd()  # noqa: PTH109  (a Path for each message is slow)
-    return named(os.environ.get(VARIABLE, "")) or _of_the_settings or _of_the_folder(here) or _of_the_system()
+    return (
+        named(os.environ.get(VARIABLE, ""))
+        or _of_the_settings
+        or _of_the_folder(os.getcwd())  # noqa: PTH109  (a Path for each message is slow)
+        or _of_the_system()
+    )
 
 
 @cache

@@ -22,6 +22,7 @@ from gpulab.stack.model import Download
 _SHELVES = ("installers", "conda", "wheels", "models", "lesson")
 _SHELF_OF = {HUGGING_FACE: "models", TORCHVISION_WEIGHTS: "models", MADE_HERE: "lesson"}
 CONDA_SUFFIXES = (".conda", ".tar.bz2")
+NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
 
 class StoredFile(Frozen):
@@ -200,7 +201,7 @@ def disk_errors(what: str) -> Iterator[None]:
     try:
         yield
     except OSError as error:
-        if error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
+        if error.errno in NO_ROOM:
             raise GpulabError(
                 tr("the controller's disk has no room for {what}: {why}", what=what, why=error.strerror),
                 tr("free some space (`gpulab fetch --prune` may help) and run again; what was downloaded is kept"),

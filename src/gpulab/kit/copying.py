@@ -1,7 +1,6 @@
 """Makes a folder hold a kit's files, and writes only those that it lacks."""
 
 import contextlib
-import errno
 import hashlib
 import os
 import shutil
@@ -14,6 +13,7 @@ from rich.filesize import decimal
 
 from gpulab.base.atomic import replace, write_atomically
 from gpulab.depot.fetches import Transfer
+from gpulab.download.store import NO_ROOM
 from gpulab.errors import GpulabError
 from gpulab.kit.manifest import INSIDE, MANIFEST, PYTHON, Listed, Manifest, read_manifest
 from gpulab.language import tr
@@ -179,7 +179,7 @@ def _explained(kit: Path) -> Iterator[None]:
     try:
         yield
     except OSError as error:
-        if error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
+        if error.errno in NO_ROOM:
             raise _no_room(kit, error.strerror) from None
         raise GpulabError(
             tr("cannot write to {folder}: {why}", folder=error.filename or kit, why=error.strerror),

@@ -1,6 +1,6 @@
 """The models and course files of a kit. It holds their parcels, and not the folders that they were made from."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 from pydantic import BaseModel
@@ -37,13 +37,9 @@ def pack(lessons: Iterable[tuple[Lesson, Settings]]) -> PackedLesson:
 
 def _thing(contents: Contents, root: str = "") -> _Thing:
     rows = [(each.name, each.size, each.sha256) for each in contents.members.values()]
-    alone = {each.name: Download.model_validate(dict(_fields(file))) for each, file in contents.whole.alone}
+    # A parcel would bring the path of its member on the teacher's computer.
+    alone = {each.name: file.as_locked() for each, file in contents.whole.alone}
     return _Thing(root=root, members=rows, files=alone, is_renamed=contents.is_renamed)
-
-
-def _fields(file: Download) -> Iterator[tuple[str, object]]:
-    """A parcel would bring the path of its member on the teacher's computer."""
-    return ((name, getattr(file, name)) for name in Download.model_fields)
 
 
 def unpack(packed: PackedLesson, settings: Settings, depot: Path) -> Lesson:

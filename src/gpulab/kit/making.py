@@ -16,7 +16,7 @@ from gpulab.kit.manifest import DEPOT, LESSON, LOCK, PYTHON, Listed, Manifest
 from gpulab.kit.python import packed_python
 from gpulab.lab.lab import Lab
 from gpulab.language import tr
-from gpulab.lock.file import Lock, LockFile, render
+from gpulab.lock.file import Lock, LockFile, render, trust_key
 from gpulab.lock.fingerprint import request_digest
 from gpulab.lock.lesson.sources import local_path, sources_of
 from gpulab.lock.model import LockedStack
@@ -85,12 +85,13 @@ def _lock(lab: Lab, stacks: Stacks) -> Lock:
         )
         for locked, settings in stacks
     ]
-    used = {key for entry in entries for key in entry.envs.values()}
-    files = {f"{file.source}/{file.path}" for locked, _ in stacks for file in locked.files}
-    return Lock(
+    files = {trust_key(file) for locked, _ in stacks for file in locked.files}
+    part = Lock(
         stacks=entries,
-        envs={key: env for key, env in whole.envs.items() if key in used},
+        envs=whole.envs,
         trusted={name: sha256 for name, sha256 in whole.trusted.items() if name in files},
         # The depot serves only what a lock lists.
         lesson={source: whole.lesson[source] for _, settings in stacks for source in sources_of(settings, lab.folder)},
     )
+    part.drop_unused_envs()
+    return part

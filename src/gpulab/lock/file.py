@@ -41,12 +41,16 @@ class Entry(Frozen):
     envs: dict[str, str]  # the env's name -> its key in `Lock.envs`
 
 
+def trust_key(file: Download) -> str:
+    return f"{file.source}/{file.path}"
+
+
 class Lock(BaseModel):
     format_version: int = FORMAT_VERSION
     written_by: str = ""  # the gpulab that last changed it; the first release wrote none
     stacks: list[Entry] = []
     envs: dict[str, SolvedEnv] = {}  # oldest first
-    trusted: dict[str, str] = {}  # `<source>/<path>` -> the SHA-256 of a file whose signature a PC has checked
+    trusted: dict[str, str] = {}  # `trust_key` -> the SHA-256 of a file whose signature a PC has checked
     lesson: dict[str, LockedThing] = {}  # by the sources of lesson/sources.py
     peer_engine: list[Download] = []  # its parts, once a lab has used `transfer = "peers"`
     kit_python: KitPython | None = None  # once a lab has made a kit
@@ -62,8 +66,12 @@ class Lock(BaseModel):
         return [self.expand(entry) for entry in self.stacks]
 
     def with_hash(self, file: Download) -> Download:
-        sha256 = None if file.sha256 else self.trusted.get(f"{file.source}/{file.path}")
+        sha256 = None if file.sha256 else self.trusted.get(trust_key(file))
         return file.model_copy(update={"sha256": sha256}) if sha256 else file
+
+    def drop_unused_envs(self) -> None:
+        used = {key for entry in self.stacks for key in entry.envs.values()}
+        self.envs = {key: env for key, env in self.envs.items() if key in used}
 
     @property
     def files(self) -> list[Download]:
@@ -94,8 +102,7 @@ class LockFile:
             lock = self._load()
             before = render(lock)
             yield lock
-            used = {key for entry in lock.stacks for key in entry.envs.values()}
-            lock.envs = {key: env for key, env in lock.envs.items() if key in used}
+            lock.drop_unused_envs()
             if render(lock) != before:
                 lock.written_by = f"gpulab {version('gpulab')}"
                 write_atomically(self.path, render(lock))
