@@ -6,7 +6,7 @@ from urllib.parse import urlsplit
 
 from gpulab.base.digests import file_hash
 from gpulab.base.sites import HUGGING_FACE, public_url
-from gpulab.download import extra_indexes, mirrors
+from gpulab.download import extra_indexes
 from gpulab.download.hub_token import hub_token
 from gpulab.download.index_pages import entries
 from gpulab.download.local_files import BUILT_WHEELS, LocalFiles
@@ -64,7 +64,7 @@ class Downloader:
         if file.source == extra_indexes.SOURCE:
             return extra_indexes.places(self._web, file)
         path = f"{file.path.partition('/')[0]}/" if file.source == "pypi" else file.path
-        return self._web.sites.best_first(mirrors.urls(file.source, path, self._web.settings))
+        return self._web.places(file.source, path)
 
     def _url(self, file: Download, place: str) -> str:
         """Indexes lay their files out as they like, so a wheel is looked up on its project's page."""

@@ -12,6 +12,7 @@ import requests
 import urllib3
 
 from gpulab.base.sites import without_secrets
+from gpulab.download import mirrors
 from gpulab.download.hub_token import token_header
 from gpulab.download.mirrors import site_of
 from gpulab.download.referer import referer_for
@@ -84,9 +85,6 @@ class Sites:
         self._troubled: set[str] = set()
         self._sessions: queue.LifoQueue[requests.Session] = queue.LifoQueue()
 
-    def best_first(self, urls: list[str]) -> list[str]:
-        return sorted(urls, key=self.is_troubled)
-
     def is_troubled(self, url: str) -> bool:
         return site_of(url) in self._troubled
 
@@ -113,6 +111,10 @@ class Web:
         self.settings = settings
         self.sites = sites
         self._referer = referer_for(settings)
+
+    def places(self, source: str, path: str) -> list[str]:
+        """Where `<source>/<path>` can be had. Sites that have given trouble come last."""
+        return sorted(mirrors.urls(source, path, self.settings), key=self.sites.is_troubled)
 
     @contextlib.contextmanager
     def get(self, url: str, headers: dict[str, str]) -> Iterator[requests.Response]:

@@ -14,7 +14,6 @@ from huggingface_hub.utils import filter_repo_objects
 from gpulab.base.lesson_settings import HubModel
 from gpulab.base.sites import HUGGING_FACE
 from gpulab.base.text import name_list
-from gpulab.download import mirrors
 from gpulab.download.web import Missing, Refused, SiteError, Web, list_causes
 from gpulab.errors import GpulabError
 from gpulab.language import later, tr
@@ -98,7 +97,7 @@ def _names(web: Web, model: HubModel, its_id: str) -> list[str]:
 
 def _urls(web: Web, name: str, revision: str) -> list[str]:
     path = f"api/models/{name}/revision/{quote(revision, safe='')}?blobs=true"
-    return web.sites.best_first(mirrors.urls(HUGGING_FACE, path, web.settings))
+    return web.places(HUGGING_FACE, path)
 
 
 def _info(web: Web, name: str, revision: str) -> ModelInfo:

@@ -9,7 +9,6 @@ import rattler
 import zstandard
 
 from gpulab.base.digests import digest
-from gpulab.download import mirrors
 from gpulab.download.mirrors import Channel
 from gpulab.download.resume import complete, length
 from gpulab.download.web import Missing, SiteError, WrongBytes, list_causes
@@ -32,7 +31,7 @@ def open_index(channel: Channel, subdir: str, path: Path) -> rattler.SparseRepoD
 
 def channel_indexes(context: Context, channel: Channel) -> list[rattler.SparseRepoData]:
     causes: dict[str, SiteError] = {}
-    for base in context.web.sites.best_first(mirrors.urls(channel.source, channel.path, context.settings)):
+    for base in context.web.places(channel.source, channel.path):
         try:
             indexes = [index for subdir in SUBDIRS if (index := _index(context, channel, base, subdir))]
             if not indexes:

@@ -12,7 +12,6 @@ from packaging.requirements import InvalidRequirement, Requirement
 from packaging.utils import canonicalize_name
 from packaging.version import Version
 
-from gpulab.download import mirrors
 from gpulab.download.web import Missing, SiteError, list_causes
 from gpulab.errors import GpulabError
 from gpulab.language import later, tr
@@ -161,10 +160,9 @@ class Resolver:
     def _on_some_mirror(
         self, requirements: list[str], constraints: list[str], python: str, offered: Mapping[str, Sequence[Metadata]]
     ) -> list[Package]:
-        web = self._context.web
         causes: dict[str, SiteError] = {}
         conflict = None
-        urls = web.sites.best_first(mirrors.urls("pypi", "", web.settings))
+        urls = self._context.web.places("pypi", "")
         for mirror in urls:
             try:
                 return self._within_limits(_Question(requirements, constraints, python, offered, mirror))

@@ -8,7 +8,6 @@ from urllib.parse import unquote, urlsplit
 from packaging.utils import InvalidWheelFilename, parse_wheel_filename
 from packaging.version import Version
 
-from gpulab.download import mirrors
 from gpulab.download.index_pages import Link, links
 from gpulab.download.web import Missing, SiteError, list_causes
 from gpulab.errors import GpulabError
@@ -54,7 +53,7 @@ class _Wanted:
         context = self._context
         causes: dict[str, SiteError] = {}
         unhashed = None
-        for folder in context.web.sites.best_first(mirrors.urls("torch", f"{self._variant}/", context.settings)):
+        for folder in context.web.places("torch", f"{self._variant}/"):
             try:
                 link = self._link(folder)
             except SiteError as error:
@@ -109,7 +108,7 @@ class _Wanted:
         file = Download(name=link.name, source="torch", path=path, sha256=link.sha256)
         context = self._context
         if not context.depot.find(file):
-            for url in context.web.sites.best_first(mirrors.urls("torch", path, context.settings)):
+            for url in context.web.places("torch", path):
                 try:
                     remote = RemoteFile(context.web, url)
                     return file.model_copy(update={"size": remote.size}), read_metadata(cast(IO[bytes], remote))
