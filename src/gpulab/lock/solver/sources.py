@@ -12,12 +12,13 @@ from gpulab.base.once import Once
 from gpulab.download.extra_indexes import ExtraIndex
 from gpulab.download.index_pages import Entry, Link, entries
 from gpulab.download.mirrors import site_of
+from gpulab.download.remote_file import NoRanges, RemoteFile
 from gpulab.download.web import Missing, SiteError
 from gpulab.errors import GpulabError
 from gpulab.language import later, tr
 from gpulab.lock.solver.context import Context
 from gpulab.lock.solver.releases import Release, releases_in
-from gpulab.lock.solver.wheel_files import NOT_A_WHEEL, NoRanges, RemoteFile, metadata_text
+from gpulab.lock.solver.wheel_files import NOT_A_WHEEL, metadata_text
 from gpulab.stack.model import Download
 
 

@@ -9,12 +9,13 @@ from packaging.utils import InvalidWheelFilename, parse_wheel_filename
 from packaging.version import Version
 
 from gpulab.download.index_pages import Link, links
+from gpulab.download.remote_file import RemoteFile
 from gpulab.download.web import Missing, SiteError, list_causes
 from gpulab.errors import GpulabError
 from gpulab.language import later, tr
 from gpulab.lock.model import Wheel
 from gpulab.lock.solver.context import Context
-from gpulab.lock.solver.wheel_files import NOT_A_WHEEL, Metadata, RemoteFile, read_metadata
+from gpulab.lock.solver.wheel_files import NOT_A_WHEEL, Metadata, read_metadata
 from gpulab.stack.model import TORCH_FAMILY, Download
 
 
