@@ -6,6 +6,7 @@ import shutil
 import tempfile
 from collections.abc import Callable
 from pathlib import Path
+from typing import TypeVar
 
 from packaging.requirements import Requirement
 from packaging.tags import Tag, compatible_tags, cpython_tags
@@ -17,11 +18,14 @@ from gpulab.download.store import Store, StoredFile, identity
 from gpulab.download.web import Sites, Web
 from gpulab.errors import GpulabError
 from gpulab.lock.course import Course
+from gpulab.lock.model import CondaPackage, Wheel
 from gpulab.lock.solver.job import Job
 from gpulab.settings import Settings
 from gpulab.stack import Catalog, load_catalog
 from gpulab.stack.gpu_packages import fitted
 from gpulab.stack.model import Download, Env, version_key
+
+_Package = TypeVar("_Package", CondaPackage, Wheel)
 
 
 class Conflict(GpulabError):
@@ -94,12 +98,13 @@ class Context:
                 return self.depot.add(file, copy, planned.sha256)
         return Downloader(self._writable, self.web, self.local).fetch(file)
 
-    def hashed(self, file: Download) -> Download:
+    def hashed(self, package: _Package) -> _Package:
         """Where an index gives no SHA-256, the file is fetched now to learn it. A dry run does without."""
-        if file.sha256 or not self.job.write:
-            return file
-        stored = self.fetch(file)
-        return file.model_copy(update={"sha256": stored.sha256, "size": stored.size})
+        if package.file.sha256 or not self.job.write:
+            return package
+        stored = self.fetch(package.file)
+        file = package.file.model_copy(update={"sha256": stored.sha256, "size": stored.size})
+        return package.model_copy(update={"file": file})
 
     def local_download(self, path: Path, name: str, folder: str = "") -> Download:
         sha256, size = self.local.hash(path), path.stat().st_size

@@ -31,8 +31,8 @@ def solve_env(context: Context, resolver: Resolver) -> LockedEnv:
         conda = conda_solver.solve(wishes, hopes)
     wheels = wheel_solver.solve(conda.python, conda.provides)
     return LockedEnv(
-        conda=[package.model_copy(update={"file": context.hashed(package.file)}) for package in conda.packages],
-        wheels=[wheel.model_copy(update={"file": context.hashed(wheel.file)}) for wheel in wheels],
+        conda=[context.hashed(package) for package in conda.packages],
+        wheels=[context.hashed(wheel) for wheel in wheels],
     )
 
 

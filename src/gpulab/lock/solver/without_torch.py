@@ -14,8 +14,6 @@ def solve_without_torch(context: Context) -> Solved:
     except NoSolution:
         packages = resolver.resolve(course.wheels, [], conda.python, {})
     return Solved(
-        conda=[package.model_copy(update={"file": context.hashed(package.file)}) for package in conda.packages],
-        wheels=[
-            wheel.model_copy(update={"file": context.hashed(wheel.file)}) for wheel in map(resolver.wheel, packages)
-        ],
+        conda=[context.hashed(package) for package in conda.packages],
+        wheels=[context.hashed(resolver.wheel(package)) for package in packages],
     )
