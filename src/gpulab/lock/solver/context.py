@@ -83,9 +83,6 @@ class Context:
     def catalog(self) -> Catalog:
         return load_catalog(self._lab)
 
-    def rank(self, tags: frozenset[Tag]) -> int | None:
-        return rank(self.env.python, tags)
-
     def applies(self, requirement: Requirement) -> bool:
         return holds(requirement.marker, self.env.python)
 

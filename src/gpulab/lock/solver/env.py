@@ -11,7 +11,7 @@ from gpulab.lock.solver.conda import CondaSolution, CondaSolver
 from gpulab.lock.solver.context import Context
 from gpulab.lock.solver.resolver import Resolver
 from gpulab.lock.solver.torch_wheels import torch_wheels
-from gpulab.lock.solver.wheel_files import local_wheels
+from gpulab.lock.solver.wheel_files import all_local_wheels, installable
 from gpulab.lock.solver.wheels import WheelSolver
 from gpulab.stack.missing_limits import is_met, limits_for
 from gpulab.stack.model import TORCH_FAMILY
@@ -19,7 +19,7 @@ from gpulab.stack.model import TORCH_FAMILY
 
 def solve_env(context: Context, resolver: Resolver) -> LockedEnv:
     job = context.job
-    local = local_wheels(context)
+    local = installable(all_local_wheels(context), job.env.python)
     torch = torch_wheels(context, local) if job.env.torch_source == "pip" else []
     # conda should bring no version that a wheel then cannot live with, such as a setuptools too new for torch.
     wishes = [Requirement(line) for line in [*job.course.wheels, *job.course.constraints]]

@@ -17,13 +17,13 @@ from gpulab.errors import GpulabError
 from gpulab.language import later, tr
 from gpulab.lock.model import Wheel
 from gpulab.lock.solver import uv
-from gpulab.lock.solver.context import Conflict, Context, rank
+from gpulab.lock.solver.context import Conflict, Context
 from gpulab.lock.solver.explanation import Explanation
 from gpulab.lock.solver.loopback_index import LoopbackIndex
 from gpulab.lock.solver.releases import Release
 from gpulab.lock.solver.source_archives import Builder
 from gpulab.lock.solver.sources import Sources
-from gpulab.lock.solver.wheel_files import Metadata, read_version, stub
+from gpulab.lock.solver.wheel_files import Metadata, installable, read_version, stub
 from gpulab.stack.missing_limits import is_met, limits_for
 from gpulab.stack.model import TORCH_FAMILY
 from gpulab.stack.versions import key
@@ -310,12 +310,8 @@ class Resolver:
         return extra | pypi | fitting | wheels | own
 
     def _own(self, name: str, python: str) -> dict[Version, Release]:
-        wheels = self._local.get(name, {})
-        ranks = {path: order for path, each in wheels.items() if (order := rank(python, each.tags)) is not None}
-        best_last = sorted(ranks, key=ranks.__getitem__)[::-1]
-        found = (
-            Release(name, Version(wheels[path].version), path=path, metadata=wheels[path].text) for path in best_last
-        )
+        best_last = reversed(installable(self._local.get(name, {}), python).items())
+        found = (Release(name, Version(each.version), path=path, metadata=each.text) for path, each in best_last)
         return {release.version: release for release in found}
 
     def _metadata(self, question: _Question, release: Release) -> str:

@@ -14,7 +14,7 @@ from gpulab.download.web import Missing, SiteError, list_causes
 from gpulab.errors import GpulabError
 from gpulab.language import later, tr
 from gpulab.lock.model import Wheel
-from gpulab.lock.solver.context import Context
+from gpulab.lock.solver.context import Context, rank
 from gpulab.lock.solver.wheel_files import NOT_A_WHEEL, Metadata, read_metadata
 from gpulab.stack.model import TORCH_FAMILY, Download
 
@@ -92,10 +92,10 @@ class _Wanted:
                 name, version, _, tags = parse_wheel_filename(link.name)
             except InvalidWheelFilename:
                 continue
-            rank = self._context.rank(tags)
+            order = rank(self._context.env.python, tags)
             is_cuda = version.local or self._one_for_all or self._in_variant_folder(link)
-            if name == self._name and version in self._versions and rank is not None and is_cuda:
-                fitting.append((self._versions.index(version), rank, link.name, link))
+            if name == self._name and version in self._versions and order is not None and is_cuda:
+                fitting.append((self._versions.index(version), order, link.name, link))
         if not fitting:
             raise Missing(later("{site} does not list it"))
         return min(fitting, key=lambda candidate: candidate[:3])[3]

@@ -13,7 +13,7 @@ from packaging.utils import canonicalize_name
 from packaging.version import Version
 
 from gpulab.language import tr
-from gpulab.lock.solver.context import Context
+from gpulab.lock.solver.context import Context, rank
 
 NOT_A_WHEEL = (zipfile.BadZipFile, KeyError, ValueError, TypeError, EOFError)
 
@@ -80,11 +80,10 @@ def all_local_wheels(context: Context) -> dict[Path, Metadata]:
     return found
 
 
-def local_wheels(context: Context) -> dict[Path, Metadata]:
-    """The lab's wheels that the env's Python can install, those that suit it best first."""
-    found = all_local_wheels(context)
-    ranks = {path: rank for path, metadata in found.items() if (rank := context.rank(metadata.tags)) is not None}
-    return {path: found[path] for path in sorted(ranks, key=ranks.__getitem__)}
+def installable(wheels: dict[Path, Metadata], python: str) -> dict[Path, Metadata]:
+    """Those that this Python can install, the ones that suit it best first."""
+    ranks = {path: order for path, each in wheels.items() if (order := rank(python, each.tags)) is not None}
+    return {path: wheels[path] for path in sorted(ranks, key=ranks.__getitem__)}
 
 
 def stub(name: str, version: str, requires: Iterable[str] = ()) -> Metadata:
