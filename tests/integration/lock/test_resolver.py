@@ -55,6 +55,18 @@ def test_no_index_is_asked_for_a_local_package(lab):
     assert (asked_for(site), index.requests) == ({"sympy"}, [])
 
 
+def test_a_local_wheel_that_does_not_inflate_is_left_out(lab):
+    put_in_folder(lab, ("own", "1"))
+    path, member = lab.folder / "usb" / "numpy-9-py3-none-any.whl", b"numpy-9.dist-info/METADATA"
+    with zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED) as archive:
+        archive.writestr(member.decode(), "Name: numpy\nVersion: 9\n")
+    content = bytearray(path.read_bytes())
+    content[content.index(member) + len(member)] = 0xFF  # no kind of block that deflate has
+    path.write_bytes(content)
+    assert chosen(resolver(lab, lab.site(), local_files="usb"), "own", "numpy") == {"own": "1", "numpy": "2.2.0"}
+    assert lab.depot.warnings == [f"local_files: {path.name} is not a whole wheel and is left out"]
+
+
 def test_only_the_local_package_that_does_not_fit_is_asked_for(lab):
     put_in_folder(lab, ("own", "1", "numpy>=2"), ("numpy", "1.19.5"))
     site = lab.site()

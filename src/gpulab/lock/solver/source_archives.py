@@ -7,7 +7,6 @@ import shutil
 import tarfile
 import tempfile
 import zipfile
-import zlib
 from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
@@ -128,7 +127,7 @@ def compiled_languages(archive: Path) -> set[str]:
             with tarfile.open(archive) as tar:
                 names = tar.getnames()
                 scripts = [file.read() for name in names if _is_build_script(name) and (file := tar.extractfile(name))]
-    except (tarfile.TarError, zlib.error, *NOT_A_WHEEL):
+    except (tarfile.TarError, *NOT_A_WHEEL):
         raise _NeedsWheel(tr("its source archive is damaged")) from None
     suffixes = {PurePosixPath(name).suffix.lower() for name in names}
     return suffixes & _NATIVE_SOURCES if any(map(_COMPILES.search, scripts)) else set()

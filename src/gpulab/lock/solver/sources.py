@@ -1,7 +1,6 @@
 """Reads PyPI's mirrors and the extra indexes, each page and each wheel's metadata once."""
 
 import contextlib
-import zlib
 from collections.abc import Iterator
 from functools import partial
 from typing import IO, cast
@@ -96,12 +95,12 @@ class Sources:
                     return metadata_text(cast(IO[bytes], RemoteFile(self._web, link.url)))
                 except NoRanges:
                     self._without_ranges.add(site_of(link.url))
-                except (SiteError, zlib.error, *NOT_A_WHEEL):
+                except (SiteError, *NOT_A_WHEEL):
                     pass  # the download names each site's fault
         stored = self._context.fetch(file)
         try:
             return metadata_text(stored.path)
-        except (zlib.error, *NOT_A_WHEEL):
+        except NOT_A_WHEEL:
             stored.path.unlink()
             raise SiteError(later("{site} has a {file} that is not a whole wheel"), file=file.name) from None
 

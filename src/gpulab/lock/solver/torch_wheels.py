@@ -1,6 +1,5 @@
 """Finds the CUDA wheels of torch and its companions. PyPI is never asked: its Windows wheels are CPU builds."""
 
-import zlib
 from pathlib import Path
 from typing import IO, cast
 from urllib.parse import unquote, urlsplit
@@ -113,7 +112,7 @@ class _Wanted:
                 try:
                     remote = RemoteFile(context.web, url)
                     return file.model_copy(update={"size": remote.size}), read_metadata(cast(IO[bytes], remote))
-                except (SiteError, zlib.error, *NOT_A_WHEEL):
+                except (SiteError, *NOT_A_WHEEL):
                     continue  # the download below names each site's fault
         stored = context.fetch(file)
         try:

@@ -3,6 +3,7 @@
 import email
 import re
 import zipfile
+import zlib
 from collections.abc import Iterable
 from pathlib import Path
 from typing import IO, NamedTuple
@@ -15,7 +16,7 @@ from packaging.version import Version
 from gpulab.language import tr
 from gpulab.lock.solver.context import Context, rank
 
-NOT_A_WHEEL = (zipfile.BadZipFile, KeyError, ValueError, TypeError, EOFError)
+NOT_A_WHEEL = (zipfile.BadZipFile, zlib.error, KeyError, ValueError, TypeError, EOFError)
 
 
 class Metadata(NamedTuple):
