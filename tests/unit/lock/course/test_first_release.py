@@ -3,7 +3,7 @@
 import pytest
 from support.course_files import SAMPLES
 
-from gpulab.lock.course import read_as_first_release
+from gpulab.lock.course.first_release import read_as_first_release
 from gpulab.settings import EnvSettings
 
 
