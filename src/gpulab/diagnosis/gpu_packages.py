@@ -48,7 +48,7 @@ def gpu_package_remarks(catalog: Catalog, stack: Stack, envs: dict[str, LockedEn
 
 def _half_precision(catalog: Catalog, stack: Stack, name: str) -> Iterator[Finding]:
     env = stack.envs[name]
-    build = next((each for each in catalog.builds if (each.torch, each.cuda) == (env.torch, env.torch_cuda)), None)
+    build = catalog.build(env.torch, env.torch_cuda)
     if not (card := next((c for c in stack.cards if build and half_precision_fails(catalog, [c], build)), None)):
         return
     sound = [each for each in catalog.usable_on(stack.cards) if not half_precision_fails(catalog, stack.cards, each)]

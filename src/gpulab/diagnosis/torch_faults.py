@@ -87,7 +87,7 @@ def reinstall(
     python, with_audio = python or env.python_version, env.version_of("torchaudio") is not None
     usable = [build for build in catalog.usable_on(cards) if python in (None, *build.pythons)]
     if with_audio:
-        usable = [build for build in usable if build.release.torchaudio and build.row.torchaudio]
+        usable = [build for build in usable if build.torchaudio]
     if not usable:
         return sentence("other-python")
     usable.sort(key=lambda build: (key(build.torch), build.cuda == env.torch_cuda), reverse=True)
@@ -95,7 +95,7 @@ def reinstall(
     usable = catalog.nearest_first(usable, release[0]) if release else usable
     build = next((each for each in usable if not driver or key(each.driver) <= key(driver)), usable[0])
     pins = [f"torch=={build.torch}", f"torchvision=={build.release.torchvision}"]
-    pins += [f"torchaudio=={build.release.torchaudio}"] if with_audio else []
+    pins += [f"torchaudio=={build.torchaudio}"] if with_audio else []
     # The reinstall takes the newest numpy too, unless it is told otherwise.
     pins += [f'"{constraint}"' for constraint in build.release.constraints]
     command = f"pip install --force-reinstall {' '.join(pins)} --index-url {SITES['torch'].url}/{build.tag}"

@@ -35,6 +35,9 @@ class Catalog(CardTable):
     def sound_builds(self) -> list[Build]:
         return [build for build in self.builds if not build.release.broken]
 
+    def build(self, torch: str, cuda: str | None) -> Build | None:
+        return next((each for each in self.builds if (each.torch, each.cuda) == (torch, cuda)), None)
+
     def torch_release(self, version: str) -> TorchRow | None:
         """The row of a release, given as "2.5.1" or "2.5.1+cu124"."""
         return self.tables.torch.get(version.partition("+")[0])
@@ -49,7 +52,7 @@ class Catalog(CardTable):
                 self._instead(cards, torch, driver),
                 code="broken-release",
             )
-        build = next((build for build in self.builds if (build.torch, build.cuda) == (torch, torch_cuda)), None)
+        build = self.build(torch, torch_cuda)
         if build is None:
             return None
         for card in cards:

@@ -53,7 +53,9 @@ class EnvChoice:
         request, catalog = self._request, self._request.catalog
         if self._found:
             found = self._found.env
-            return found, next(b for b in catalog.builds if (b.torch, b.cuda) == (found.torch, found.torch_cuda))
+            build = catalog.build(found.torch, found.torch_cuda)
+            assert build  # the env is one of `options`
+            return found, build
         if (pin := request.pin("torch", self._settings)) and (release := catalog.torch_release(pin)) and release.broken:
             raise Conflict(
                 tr("torch {torch} conflicts with Windows: {reason}", torch=pin, reason=translated(release.broken))
