@@ -25,7 +25,7 @@ from gpulab.stack.gpu_packages import (
 )
 from gpulab.stack.schema import GpuPackageRow
 from gpulab.stack.toolkits import cudnn_for, may_mix
-from gpulab.stack.versions import key, series, within
+from gpulab.stack.versions import key, series
 
 _CUDA_WHEEL = re.compile(r"nvidia-cuda-runtime(-cu[0-9]+)?")
 _CUDNN_WHEEL = re.compile(r"nvidia-cudnn-cu[0-9]+")
@@ -188,14 +188,14 @@ class _LockedPackages:
 
     def _installable(self, row: GpuPackageRow) -> Libraries | None:
         """A toolkit and cuDNN of the catalog that serve the row and the cards: torch's own CUDA, else the newest."""
-        own, capabilities = torchs_libraries(self.stack, self.name), [card.capability for card in self.stack.cards]
-        facts = list(filter(None, map(self.catalog.capability_row, capabilities)))
+        own, cards = torchs_libraries(self.stack, self.name), self.stack.cards
+        facts = list(filter(None, (self.catalog.capability_row(card.capability) for card in cards)))
         toolkits = {series(version) for version in self.catalog.tables.toolkits}
         for cuda in sorted(toolkits, key=lambda cuda: (cuda == own.cuda, key(cuda)), reverse=True):
-            if not all(within(cuda, each.first_cuda, each.last_cuda) for each in facts):
+            if not all(each.takes(cuda) for each in facts):
                 continue
             cudnns = sorted(cudnn_for(self.catalog, cuda), key=lambda c: (may_mix(c.version, own.cudnn), c.needs_zlib))
-            known = [c for c in cudnns if all(within(x, c.first_capability, c.last_capability) for x in capabilities)]
+            known = [each for each in cudnns if all(map(each.knows, cards))]
             for cudnn in (None, *(each.version for each in known)):
                 if can_load(row, Libraries(cuda, cudnn)):
                     return Libraries(cuda, cudnn)
@@ -206,6 +206,6 @@ class _LockedPackages:
         cuda = next((_series_of(each.version) for each in self.locked.conda if each.name == "cuda-version"), None)
         for card in self.stack.cards:
             facts = self.catalog.capability_row(card.capability)
-            if cuda and facts and not within(cuda, facts.first_cuda, facts.last_cuda):
+            if cuda and facts and not facts.takes(cuda):
                 wanted = self.stack.envs[self.name].torch_cuda
                 yield remark("package-without-gpu.conda", env=self.name, cuda=cuda, card=card.name, wanted=wanted)

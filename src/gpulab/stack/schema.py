@@ -7,6 +7,8 @@ from typing import Annotated, Literal
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field
 
 from gpulab.language import later, tr
+from gpulab.stack.model import Card
+from gpulab.stack.versions import within
 
 FORMAT_VERSION = 1
 FILE_TABLES = ("drivers", "toolkits", "cudnn", "miniconda", "miniforge", "vc_runtime")
@@ -74,6 +76,9 @@ class CapabilityRow(Row):
     driver_below: DriverVersion | None = None
     notebook_driver_below: DriverVersion | None = None
 
+    def takes(self, cuda: str) -> bool:
+        return within(cuda, self.first_cuda, self.last_cuda)
+
 
 class FirstDriverRow(Row):
     cards: list[PciId]
@@ -140,6 +145,9 @@ class CudnnRow(FileRow):
     first_capability: Series
     last_capability: Series | None = None
     needs_zlib: bool = False
+
+    def knows(self, card: Card) -> bool:
+        return within(card.capability, self.first_capability, self.last_capability)
 
 
 class BuildRow(BaseModel):

@@ -7,7 +7,7 @@ from gpulab.stack.builds import Build
 from gpulab.stack.cards import label
 from gpulab.stack.catalog import Catalog
 from gpulab.stack.drivers import Drivers
-from gpulab.stack.model import Card, Cudnn, Toolkit
+from gpulab.stack.model import Cudnn, Toolkit
 from gpulab.stack.request import Conflict, Request
 from gpulab.stack.schema import CudnnRow
 from gpulab.stack.versions import key, listed, matches, series, version_range, within
@@ -40,7 +40,7 @@ def pinned_toolkit(request: Request, drivers: Drivers) -> str | None:
         )
     for card in request.cards:
         facts = catalog.capability_row(card.capability)
-        if facts and not within(series(version), facts.first_cuda, facts.last_cuda):
+        if facts and not facts.takes(series(version)):
             raise Conflict(
                 tr(
                     "CUDA toolkit {toolkit} conflicts with {card}: the card needs CUDA {versions}",
@@ -112,10 +112,6 @@ def _serves(row: CudnnRow, cuda: str) -> bool:
     return within(cuda, row.first_cuda, row.last_cuda) and key(cuda)[0] == key(row.first_cuda)[0]
 
 
-def _knows(row: CudnnRow, card: Card) -> bool:
-    return within(card.capability, row.first_capability, row.last_capability)
-
-
 def check_cudnn_pin(request: Request) -> None:
     pin = request.pin("cudnn")
     if pin is None or pin == "none" or request.settings.cuda_toolkit == "none":
@@ -125,7 +121,7 @@ def check_cudnn_pin(request: Request) -> None:
         versions = listed(row.version for row in known)
         raise Conflict(tr("cuDNN {cudnn} is not in the catalog, which has {versions}", cudnn=pin, versions=versions))
     for card in request.cards:
-        if not any(_knows(row, card) for row in rows):
+        if not any(row.knows(card) for row in rows):
             raise Conflict(
                 tr(
                     "cuDNN {cudnn} conflicts with {card}: it supports {capabilities}",
@@ -139,7 +135,7 @@ def check_cudnn_pin(request: Request) -> None:
 def choose_cudnn(request: Request, toolkit: Toolkit, builds: list[Build]) -> tuple[Cudnn | None, str]:
     if request.settings.cudnn == "none":
         return None, tr("no system cuDNN") + ": " + tr("as set; torch brings its own")
-    rows = [row for row in cudnn_for(request.catalog, toolkit.series) if all(_knows(row, c) for c in request.cards)]
+    rows = [row for row in cudnn_for(request.catalog, toolkit.series) if all(map(row.knows, request.cards))]
     bundled = [build.row.cudnn for build in builds]
     if pin := request.pin("cudnn"):
         if not (row := next((row for row in rows if matches(pin, row.version)), None)):
