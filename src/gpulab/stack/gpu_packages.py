@@ -169,14 +169,14 @@ def _fitted_rows(catalog: Catalog, requirement: Requirement) -> list[GpuPackageR
     ]
 
 
+def _runs(catalog: Catalog, row: GpuPackageRow, stack: Stack, name: str) -> bool:
+    return has_python(row, stack.envs[name].python) and all(has_code_for(catalog, row, card) for card in stack.cards)
+
+
 def _fitting(catalog: Catalog, rows: Iterable[GpuPackageRow], stack: Stack, name: str) -> list[GpuPackageRow]:
     """Of those that run on the cards: for the env's CUDA, else for the toolkit, else lacking only their cuDNN."""
     own, system = torchs_libraries(stack, name), toolkits_libraries(stack)
-    usable = [
-        row
-        for row in rows
-        if has_python(row, stack.envs[name].python) and all(has_code_for(catalog, row, card) for card in stack.cards)
-    ]
+    usable = [row for row in rows if _runs(catalog, row, stack, name)]
     return (
         [row for row in usable if can_load(row, own)]
         or [row for row in usable if system and can_load(row, system)]
@@ -197,7 +197,7 @@ def _with_cupys_build(catalog: Catalog, line: str, stack: Stack, name: str) -> s
         env = stack.envs[name]
         # The extra came with the first CuPy that needs NumPy 2.
         finds_cuda = on_toolkit(row) or (row.cuda_extra is not None and "numpy<2" not in env.constraints)
-        runs = has_python(row, env.python) and all(has_code_for(catalog, row, card) for card in stack.cards)
+        runs = _runs(catalog, row, stack, name)
         return runs, finds_cuda, can_load(row, torchs_libraries(stack, name)), on_toolkit(row), key(row.first or "0")
 
     row = max(rows, key=rank)
