@@ -23,6 +23,7 @@ from gpulab.diagnosis.windows_version import windows_name
 from gpulab.language import tr
 from gpulab.stack.model import version_key
 from gpulab.stack.packages import package_kind, packages_for
+from gpulab.stack.versions import DRIVER_VERSION
 
 DRIVER, REBOOT = "driver", "reboot"
 DRIVER_JOB, VC_JOB = "driver", "vc-runtime"
@@ -81,7 +82,7 @@ def _held_back_by_windows(survey: Survey, target: Target) -> Iterator[Finding]:
 
 
 def _is_version(text: str) -> bool:
-    return bool(re.fullmatch(r"[0-9]{3,4}\.[0-9]{2}", text))
+    return bool(re.fullmatch(DRIVER_VERSION, text))
 
 
 def _problem(survey: Survey, target: Target) -> Finding | None:

@@ -14,6 +14,7 @@ from gpulab.stack.keeping import kept_from
 from gpulab.stack.model import Card, Stack
 from gpulab.stack.nearest import nearest_hint
 from gpulab.stack.request import Conflict, Request
+from gpulab.stack.versions import DRIVER_VERSION
 
 
 def resolve(
@@ -37,7 +38,7 @@ def request_for(catalog: Catalog, cards: list[Card], settings: Settings, install
             tr("there is no NVIDIA card to choose a stack for"), tr("check the card's seat and power"), code="no-stack"
         )
     for driver in (installed_driver, settings.driver):
-        if driver not in (None, "auto", "keep") and not re.fullmatch(r"[0-9]{3,4}\.[0-9]{2}", driver):
+        if driver not in (None, "auto", "keep") and not re.fullmatch(DRIVER_VERSION, driver):
             raise GpulabError(
                 tr("`{text}` is not an NVIDIA driver version", text=driver),
                 tr('give it as nvidia-smi shows it, such as "582.28"'),

@@ -8,7 +8,7 @@ from pydantic import AfterValidator, BaseModel, ConfigDict, Field
 
 from gpulab.language import later, tr
 from gpulab.stack.model import Card
-from gpulab.stack.versions import within
+from gpulab.stack.versions import DRIVER_VERSION, within
 
 FORMAT_VERSION = 1
 FILE_TABLES = ("drivers", "toolkits", "cudnn", "miniconda", "miniforge", "vc_runtime")
@@ -27,7 +27,7 @@ def _shaped(pattern: str, hint: str) -> AfterValidator:
 
 Version = Annotated[str, _shaped(r"[0-9]+(\.[0-9]+){1,3}", later("give a version such as 12.6.3"))]
 Series = Annotated[str, _shaped(r"[0-9]+\.[0-9]+", later("give two numbers, such as 12.6"))]
-DriverVersion = Annotated[str, _shaped(r"[0-9]{3,4}\.[0-9]{2}", later("give a driver version such as 582.28"))]
+DriverVersion = Annotated[str, _shaped(DRIVER_VERSION, later("give a driver version such as 582.28"))]
 PciId = Annotated[str, _shaped(r"10de:[0-9a-f]{4}", later("give a PCI id in lower case, such as 10de:1c81"))]
 Word = Annotated[str, _shaped(r"[a-z][a-z0-9_]*", later("give a word of lower-case letters, digits and `_`"))]
 Sha256 = Annotated[

@@ -6,6 +6,8 @@ from functools import lru_cache
 from gpulab.language import tr
 from gpulab.stack.model import version_key
 
+DRIVER_VERSION = r"[0-9]{3,4}\.[0-9]{2}"
+
 key = lru_cache(maxsize=4096)(version_key)
 
 
