@@ -4,8 +4,9 @@ import re
 from collections.abc import Callable
 from typing import Annotated, Literal
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, Field
+from pydantic import AfterValidator, ConfigDict, Field
 
+from gpulab.base.frozen import Frozen
 from gpulab.language import later, tr
 from gpulab.stack.model import Card
 from gpulab.stack.versions import DRIVER_VERSION, within
@@ -49,9 +50,11 @@ ProjectName = Annotated[
 PackageKind = Literal["desktop", "notebook", "workstation", "datacenter"]
 
 
-class Row(BaseModel):
-    model_config = ConfigDict(frozen=True, extra="forbid", defer_build=True)
+class _Strict(Frozen):
+    model_config = ConfigDict(extra="forbid")
 
+
+class Row(_Strict):
     source: str
     unverified: str | None = None  # which of the row's facts no source confirms
 
@@ -119,9 +122,7 @@ class DriverRow(FileRow):
     preferred_for: list[PciId] = []  # cards that an older package may not know
 
 
-class AffectedDrivers(BaseModel):
-    model_config = ConfigDict(frozen=True, extra="forbid", defer_build=True)
-
+class AffectedDrivers(_Strict):
     first: DriverVersion | None = None
     fixed: DriverVersion
     kinds: list[PackageKind] = []  # empty for all
@@ -150,9 +151,7 @@ class CudnnRow(FileRow):
         return within(card.capability, self.first_capability, self.last_capability)
 
 
-class BuildRow(BaseModel):
-    model_config = ConfigDict(frozen=True, extra="forbid", defer_build=True)
-
+class BuildRow(_Strict):
     archs: Annotated[list[Series], Field(min_length=1)]
     cudnn: Version | None = None
     tagged: bool = True  # whether the wheels' version ends in +cuXXX
@@ -225,9 +224,7 @@ class HashRow(Row):
 InstallerVersion = Annotated[str, _shaped(r"[0-9]+([.-][0-9]+)+", later("give a version such as 26.5.3-2"))]
 
 
-class Tables(BaseModel):
-    model_config = ConfigDict(frozen=True, extra="forbid", defer_build=True)
-
+class Tables(_Strict):
     cards: dict[PciId, CardRow]
     chips: dict[str, ChipRow]
     capabilities: dict[Series, CapabilityRow]
