@@ -8,10 +8,10 @@ from pydantic import ValidationError
 
 from gpulab.base.text import name_list
 from gpulab.diagnosis.finding import Finding, remark
-from gpulab.diagnosis.own_files import KeptPath, Stored
+from gpulab.diagnosis.own_files import KeptPath
 from gpulab.diagnosis.survey import ENVIRONMENT_KEY, SETX_LIMIT, Survey, path_key
 from gpulab.diagnosis.target import Target
-from gpulab.diagnosis.variables import expanded, path_entries, put_first, split_list
+from gpulab.diagnosis.variables import expand, path_entries, put_first, split_list
 
 
 def judge_cut_paths(survey: Survey, target: Target) -> Iterator[Finding]:
@@ -41,7 +41,7 @@ def _of_the_system(survey: Survey, target: Target) -> Iterator[Finding]:
         return
 
     def folder_of(entry: str) -> str:
-        return path_key(expanded(survey, Stored(value=entry, kind="ExpandString")))
+        return path_key(expand(survey, entry))
 
     def is_missing(entry: str) -> bool:
         return any(not each.exists and path_key(each.path) == folder_of(entry) for each in survey.path_folders)

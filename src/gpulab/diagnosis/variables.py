@@ -36,7 +36,7 @@ def restored_path(survey: Survey, kept: Stored) -> Stored:
     """PATH as it was before an installer that was cut off, with what others have added since."""
     now = survey.variable("Path")
     entries = split_list(now.value) if now else []
-    whole = expanded(survey, Stored(value=kept.value, kind="ExpandString"))
+    whole = expand(survey, kept.value)
     known = {path_key(entry) for entry in (*split_list(kept.value), *split_list(whole), "")}
     # An installer that cuts PATH short leaves the beginning of an entry at its end.
     if entries and any(entry.startswith(path_key(entries[-1])) for entry in known):
@@ -70,6 +70,10 @@ def wanted_variables(survey: Survey, target: Target) -> dict[str, Stored]:
 
 def expanded(survey: Survey, stored: Stored) -> str:
     """A variable's value as a new logon gets it."""
+    return expand(survey, stored.value) if stored.kind == "ExpandString" else stored.value
+
+
+def expand(survey: Survey, text: str) -> str:
     folders = survey.folders
     known = {each.name.lower(): each.stored.value for each in survey.variables if each.stored} | {
         "systemroot": folders.windows,
@@ -78,9 +82,7 @@ def expanded(survey: Survey, stored: Stored) -> str:
         "programfiles": folders.program_files,
         "programdata": folders.program_data,
     }
-    if stored.kind != "ExpandString":
-        return stored.value
-    return re.sub(r"%([^%;]+)%", lambda match: known.get(match[1].lower(), match[0]), stored.value)
+    return re.sub(r"%([^%;]+)%", lambda match: known.get(match[1].lower(), match[0]), text)
 
 
 def judge_path(survey: Survey, target: Target) -> Iterator[Finding]:
@@ -114,7 +116,7 @@ def judge_path(survey: Survey, target: Target) -> Iterator[Finding]:
 
 def _foreign_entries(survey: Survey, target: Target) -> Iterator[Finding]:
     path, system32 = survey.variable("Path"), rf"{survey.folders.windows}\System32"
-    entries = split_list(expanded(survey, Stored(value=path.value, kind="ExpandString"))) if path else []
+    entries = split_list(expand(survey, path.value)) if path else []
     if not any(same_path(entry, system32) for entry in entries):
         yield remark("path-lost-windows", backup=rf"{survey.folders.home}\backup")
     ours = {path_key(entry) for entry in path_entries(survey, target)}
