@@ -63,6 +63,11 @@ def users_can_write(sddl: str) -> bool:
     return any(e.allows and e.mask & _WRITE and not _ADMINISTRATORS.fullmatch(e.account) for e in _entries(sddl))
 
 
+def is_open(sddl: str) -> bool:
+    """Whether anyone besides the administrators can change it."""
+    return users_can_write(sddl) or foreign_owner(sddl) is not None
+
+
 def users_can_run(sddl: str) -> bool:
     granted = denied = 0
     for entry in _entries(sddl):

@@ -123,7 +123,7 @@ def judge_own_envs(survey: Survey, target: Target) -> Iterator[Finding]:
 def _judge_all(
     survey: Survey, target: Target, judge: Callable[[Survey, Target, str, InstalledEnv], Iterator[Finding]]
 ) -> Iterator[Finding]:
-    interrupted = [journal.removesuffix(".json") for journal in survey.ours.journals]
+    interrupted = survey.ours.interrupted_builds
     for name in interrupted:
         yield repair(fault("env-interrupted", env=name), ENV, env=name)
     for name, wanted in target.stack.envs.items():

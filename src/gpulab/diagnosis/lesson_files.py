@@ -158,7 +158,7 @@ def _bad_place(survey: Survey, thing: Thing) -> Iterator[Finding]:
 
 def is_open(survey: Survey, thing: Thing) -> bool:
     """Whether students can write to its folder, or to one above it."""
-    return any(acl.users_can_write(each.sddl) or acl.foreign_owner(each.sddl) for each in folders_above(survey, thing))
+    return any(acl.is_open(each.sddl) for each in folders_above(survey, thing))
 
 
 def _judge(survey: Survey, thing: Thing, lesson: Lesson, step: str) -> Iterator[Finding]:

@@ -83,7 +83,7 @@ class _Judge:
     def __init__(self, survey: Survey, traces: Traces, seconds: float) -> None:
         self.survey, self.traces, self.seconds = survey, traces, seconds
         self.found = Removals()
-        self._builds = [journal.removesuffix(".json") for journal in survey.ours.journals]
+        self._builds = survey.ours.interrupted_builds
         self._settled: set[str] = set()
         self._envs_set_aside: list[str] = []
         self._at_the_end: list[Action] = []

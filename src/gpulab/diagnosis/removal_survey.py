@@ -76,7 +76,7 @@ def _claims(survey: Survey) -> Iterator[Claim]:
 
 def questions(survey: Survey) -> dict[str, Any]:
     closely = [conda_config_folder(survey), survey.folders.work]
-    closely += [conda + below for conda in conda_folders(survey) for below in ("", r"\envs", r"\gpulab-replaced")]
+    closely += [conda + below for conda in conda_folders(survey) for below in ("", r"\envs", rf"\{claims.REPLACED}")]
     closely += [record.path for record in survey.records if record.kind == "file"]
     plainly = [rf"{record.path}\bin\nvcc.exe" for record in survey.records if record.kind == "toolkit"]
     plainly += [rf"{conda}\{name}" for conda in conda_folders(survey) for name in (claims.SEAL, r"Scripts\conda.exe")]

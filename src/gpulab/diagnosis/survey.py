@@ -382,6 +382,11 @@ class Ours(Frozen):
     working: list[str] = []
     downloads: list[str] = []
 
+    @property
+    def interrupted_builds(self) -> list[str]:
+        """By the names of their envs."""
+        return [journal.removesuffix(".json") for journal in self.journals]
+
 
 @lru_cache(maxsize=64)
 def _section(name: str, text: str) -> Any:

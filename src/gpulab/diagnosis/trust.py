@@ -21,13 +21,9 @@ def acls_in(survey: Survey, folder: str) -> list[Acl]:
     return [each for each in survey.acls if same_path(each.path, folder) or is_inside(each.path, folder)]
 
 
-def _is_open(found: Acl) -> bool:
-    return found.link or acl.users_can_write(found.sddl) or acl.foreign_owner(found.sddl) is not None
-
-
 def open_parts(survey: Survey, prefix: str) -> list[str]:
     """The parts of an env that someone besides the administrators can change."""
-    return [each.path for each in acls_in(survey, prefix) if _is_open(each)]
+    return [each.path for each in acls_in(survey, prefix) if each.link or acl.is_open(each.sddl)]
 
 
 def _not_ours(found: Iterable[Acl | None]) -> Iterator[Finding]:
