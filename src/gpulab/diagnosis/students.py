@@ -22,7 +22,7 @@ STUDENTS = "student access"
 
 
 def unreadable(survey: Survey, name: str) -> list[str]:
-    """None in an env that users can change: that one is rebuilt, since a new ACL would hide what they have done."""
+    """Empty for an env that users can change: that one is rebuilt, since a new ACL would hide what they have done."""
     prefix = survey.folders.env(name)
     found = [] if open_parts(survey, prefix) else acls_in(survey, prefix)
     return [each.path for each in found if not acl.users_can_run(each.sddl)]

@@ -11,7 +11,7 @@ _FAMILY = re.compile(r"(?:nvidia)?(?:geforce)?(rtx|gtx)([1-9][0-9]?)(?:xx|-?seri
 
 
 def family(table: CardTable, text: str) -> list[Card]:
-    """Its desktop and notebook cards. None if the text names no family."""
+    """Its desktop and notebook cards. Empty if the text names no family."""
     if not (typed := _FAMILY.fullmatch("".join(unicodedata.normalize("NFKC", text).lower().split()))):
         return []
     model = re.compile(rf"GeForce {typed[1]} ?{typed[2]}[0-9]{{2}}(?![0-9])", re.IGNORECASE)
