@@ -53,9 +53,9 @@ class EnvChoice:
         request, catalog = self._request, self._request.catalog
         if self._found:
             found = self._found.env
-            build = catalog.build(found.torch, found.torch_cuda)
-            assert build  # the env is one of `options`
-            return found, build
+            its_build = catalog.build(found.torch, found.torch_cuda)
+            assert its_build  # the env was chosen from this catalog
+            return found, its_build
         if (pin := request.pin("torch", self._settings)) and (release := catalog.torch_release(pin)) and release.broken:
             raise Conflict(
                 tr("torch {torch} conflicts with Windows: {reason}", torch=pin, reason=translated(release.broken))
