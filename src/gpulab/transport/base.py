@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Protocol
 
 from gpulab.errors import GpulabError
+from gpulab.language import tr
 
 MAX_OUTPUT_BYTES = 8 * 2**20
 
@@ -21,6 +22,25 @@ class TransportError(GpulabError):
         super().__init__(message, hint, code=code)
         self.may_have_run = may_have_run
         self.passing = passing
+
+
+def too_much_output() -> TransportError:
+    return TransportError(
+        tr("the PC sent more than {megabytes} MB in answer to one command", megabytes=MAX_OUTPUT_BYTES // 2**20),
+        tr("restart the PC and run again; if it is your own command, send its output to a file"),
+        code="too-much-output",
+        may_have_run=True,
+    )
+
+
+def timed_out(*, may_have_run: bool) -> TransportError:
+    return TransportError(
+        tr("the PC did not finish a command in the time allowed"),
+        tr("see whether the PC is busy or stuck; for a slow one, raise `check_timeout` or `install_timeout`"),
+        code="timeout",
+        may_have_run=may_have_run,
+        passing=not may_have_run,
+    )
 
 
 @dataclass(frozen=True)

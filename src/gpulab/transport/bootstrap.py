@@ -9,7 +9,7 @@ from pathlib import Path
 
 from gpulab.language import tr
 from gpulab.on_pc import scripts
-from gpulab.transport.base import MAX_OUTPUT_BYTES, Output, TransportError
+from gpulab.transport.base import Output, TransportError
 
 POWERSHELL = r"System32\WindowsPowerShell\v1.0\powershell.exe"  # under %SystemRoot%
 
@@ -80,25 +80,6 @@ def check_upload(output: Output, remote_path: str) -> None:
             code="upload-failed",
             may_have_run=True,
         )
-
-
-def too_much_output() -> TransportError:
-    return TransportError(
-        tr("the PC sent more than {megabytes} MB in answer to one command", megabytes=MAX_OUTPUT_BYTES // 2**20),
-        tr("restart the PC and run again; if it is your own command, send its output to a file"),
-        code="too-much-output",
-        may_have_run=True,
-    )
-
-
-def timed_out(*, may_have_run: bool) -> TransportError:
-    return TransportError(
-        tr("the PC did not finish a command in the time allowed"),
-        tr("see whether the PC is busy or stuck; for a slow one, raise `check_timeout` or `install_timeout`"),
-        code="timeout",
-        may_have_run=may_have_run,
-        passing=not may_have_run,
-    )
 
 
 def decode_output(exit_code: int, stdout: bytes | bytearray, stderr: bytes | bytearray) -> Output:

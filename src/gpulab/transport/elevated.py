@@ -14,7 +14,7 @@ from typing import Protocol
 
 from gpulab.language import later, tr
 from gpulab.transport import bootstrap
-from gpulab.transport.base import MAX_OUTPUT_BYTES, Output, TransportError
+from gpulab.transport.base import MAX_OUTPUT_BYTES, Output, TransportError, timed_out, too_much_output
 
 _START_SECONDS = 120
 _GRACE_SECONDS = 15
@@ -84,9 +84,9 @@ class Relay:
                 raise
             raise _stopped(may_have_run=True) from None
         if ending == _OUT_OF_TIME:
-            raise bootstrap.timed_out(may_have_run=True)
+            raise timed_out(may_have_run=True)
         if ending == _TOO_MUCH_OUTPUT:
-            raise bootstrap.too_much_output()
+            raise too_much_output()
         return bootstrap.decode_output(exit_code, stdout, stderr)
 
     def close(self) -> None:

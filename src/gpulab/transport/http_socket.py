@@ -11,8 +11,7 @@ from dataclasses import dataclass
 from typing import Any, cast
 
 from gpulab.language import tr
-from gpulab.transport.base import MAX_OUTPUT_BYTES, TransportError
-from gpulab.transport.bootstrap import too_much_output
+from gpulab.transport.base import MAX_OUTPUT_BYTES, TransportError, too_much_output
 
 _GRACE_SECONDS = 0.5
 

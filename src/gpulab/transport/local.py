@@ -14,7 +14,7 @@ from typing import IO
 
 from gpulab.language import tr
 from gpulab.transport import bootstrap
-from gpulab.transport.base import MAX_OUTPUT_BYTES, Output, TransportError
+from gpulab.transport.base import MAX_OUTPUT_BYTES, Output, TransportError, timed_out, too_much_output
 from gpulab.transport.elevated import Relay
 
 # A console of its own, or the script would change the code page of the user's.
@@ -125,7 +125,7 @@ def _run_child(program: Path, stdin: Iterator[bytes], timeout: float) -> Output:
             worker.start()
         while (exit_code := process.poll()) is None and len(stdout) + len(stderr) <= MAX_OUTPUT_BYTES:
             if time.monotonic() > deadline:
-                raise bootstrap.timed_out(may_have_run=True)
+                raise timed_out(may_have_run=True)
             time.sleep(0.02)
     finally:
         if process.poll() is None:
@@ -135,7 +135,7 @@ def _run_child(program: Path, stdin: Iterator[bytes], timeout: float) -> Output:
     if unreadable:
         raise unreadable[0]
     if exit_code is None or len(stdout) + len(stderr) > MAX_OUTPUT_BYTES:
-        raise bootstrap.too_much_output()
+        raise too_much_output()
     return bootstrap.decode_output(exit_code, stdout, stderr)
 
 

@@ -13,7 +13,7 @@ from winrm.protocol import Protocol
 from gpulab.errors import GpulabError
 from gpulab.language import tr
 from gpulab.transport import bootstrap
-from gpulab.transport.base import MAX_OUTPUT_BYTES, Output, TransportError
+from gpulab.transport.base import MAX_OUTPUT_BYTES, Output, TransportError, timed_out, too_much_output
 from gpulab.transport.encrypted_http import REPLY_SECONDS, Link, unexpected_status
 from gpulab.transport.http_socket import bad_reply, connection_lost
 
@@ -62,7 +62,7 @@ class Service:
         """One request, with all of pywinrm's errors turned into ours."""
         left = deadline - time.monotonic()
         if left <= 0:
-            raise bootstrap.timed_out(may_have_run=False)
+            raise timed_out(may_have_run=False)
         self.link.deadline = deadline
         self.soap.operation_timeout_sec = max(1, min(_OPERATION_SECONDS, int(left)))
         try:
@@ -118,7 +118,7 @@ class Shell:
             if is_late or error.code in ("bad-reply", "too-much-output", "upload-failed"):
                 self.close()  # this also ends the script
             if is_late:
-                raise bootstrap.timed_out(may_have_run=self._has_sent) from None
+                raise timed_out(may_have_run=self._has_sent) from None
             error.may_have_run = self._has_sent
             raise
         except BaseException:
@@ -231,7 +231,7 @@ class Shell:
             stdout += out
             stderr += err
             if len(stdout) + len(stderr) > MAX_OUTPUT_BYTES:
-                raise bootstrap.too_much_output()
+                raise too_much_output()
             if done:
                 return bootstrap.decode_output(exit_code, stdout, stderr), True
             if until_mark and stdout.endswith((bootstrap.RESIDENT_MARK + b"\n", bootstrap.RESIDENT_MARK + b"\r\n")):
