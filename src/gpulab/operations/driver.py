@@ -8,9 +8,8 @@ from gpulab.diagnosis.driver import DRIVER, DRIVER_JOB
 from gpulab.diagnosis.finding import Repair
 from gpulab.language import tr
 from gpulab.operations.alone import Commands, commands_of
-from gpulab.operations.installer import install
+from gpulab.operations.installer import install_from_nvidia
 from gpulab.operations.step import Acted, Step
-from gpulab.pc.jobs import log_folder
 from gpulab.pc.observation import Observation
 from gpulab.pc.pc import ManagedPc
 from gpulab.stack.model import Download
@@ -31,10 +30,8 @@ def _act(pc: ManagedPc, seen: Observation, _: list[Repair]) -> Acted:
 
 
 def install_driver(pc: ManagedPc, seen: Observation, version: str, file: Download) -> Acted:
-    # Not -clean: that removes the working driver first, and a failure then leaves none.
-    switches = f'-s -n -log:"{log_folder(seen.survey, DRIVER_JOB)}" -loglevel:6 {_components(file)}'
     label = tr("the installer of driver {version}", version=version)
-    return install(pc, seen, DRIVER_JOB, version, label, file, switches, keep_path=True)
+    return install_from_nvidia(pc, seen, DRIVER_JOB, version, label, file, _components(file))
 
 
 def _components(file: Download) -> str:

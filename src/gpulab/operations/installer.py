@@ -7,7 +7,7 @@ from gpulab.on_pc.programs import Program, program
 from gpulab.operations import path
 from gpulab.operations.step import Acted, run
 from gpulab.pc.delivery import place
-from gpulab.pc.jobs import Job
+from gpulab.pc.jobs import Job, log_folder
 from gpulab.pc.observation import Observation
 from gpulab.pc.pc import ManagedPc
 from gpulab.stack.model import Download
@@ -24,7 +24,15 @@ def waiting_for_windows(installer: Program) -> Program:
 def install(
     pc: ManagedPc, seen: Observation, job: str, subject: str, label: str, file: Download, switches: str, **more: Any
 ) -> Acted:
-    if more.get("keep_path"):
-        path.restore(pc, seen.survey)
     installer = program(place(seen.survey, file), switches, pc.settings.install_timeout, label)
     return run(pc, seen, Job(job, "install", {"installer": waiting_for_windows(installer), **more}, [file], subject))
+
+
+def install_from_nvidia(
+    pc: ManagedPc, seen: Observation, job: str, subject: str, label: str, file: Download, parts: str, **more: Any
+) -> Acted:
+    """Installs the named parts alone. NVIDIA's installers may damage PATH, so the job keeps it."""
+    path.restore(pc, seen.survey)
+    # Not -clean: that removes the working driver first, and a failure then leaves none.
+    switches = f'-s -n -log:"{log_folder(seen.survey, job)}" -loglevel:6 {parts}'
+    return install(pc, seen, job, subject, label, file, switches, **more, keep_path=True)

@@ -11,9 +11,8 @@ from gpulab.errors import GpulabError
 from gpulab.language import tr
 from gpulab.operations.alone import Commands, commands_of
 from gpulab.operations.driver import install_driver
-from gpulab.operations.installer import install
+from gpulab.operations.installer import install_from_nvidia
 from gpulab.operations.step import Acted, Step
-from gpulab.pc.jobs import log_folder
 from gpulab.pc.observation import Observation, observe
 from gpulab.pc.pc import ManagedPc
 
@@ -38,10 +37,9 @@ def _act(pc: ManagedPc, seen: Observation, _: list[Repair]) -> Acted:
     # The installer sets CUDA_PATH, so this is the last chance to note it for a removal.
     if (cuda_path := before.variable("CUDA_PATH")) and not record and not before.record("value", *_CUDA_PATH):
         records.append(new_record("value", *_CUDA_PATH, previous=cuda_path).model_dump())
-    switches = f'-s -n -log:"{log_folder(seen.survey, TOOLKIT_JOB)}" -loglevel:6 {" ".join(toolkit.subpackages)}'
     label = tr("the installer of CUDA {version}", version=toolkit.version)
-    acted = install(
-        pc, seen, TOOLKIT_JOB, toolkit.version, label, toolkit.file, switches, records=records, keep_path=True
+    acted = install_from_nvidia(
+        pc, seen, TOOLKIT_JOB, toolkit.version, label, toolkit.file, " ".join(toolkit.subpackages), records=records
     )
     seen = observe(pc)
     package = before.value("driver_package")
