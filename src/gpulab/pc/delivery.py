@@ -45,6 +45,11 @@ def place(survey: Survey, file: Download) -> str:
     return "\\".join([survey.folders.work, "downloads", *parents, name])
 
 
+def not_on_the_pc(survey: Survey, files: Iterable[Download]) -> list[Download]:
+    present = {path_key(path) for path in survey.ours.downloads}
+    return [file for file in files if path_key(place(survey, file)) not in present]
+
+
 def protections(pc: ManagedPc, survey: Survey) -> list[dict[str, str]]:
     """gpulab's own folders. Program Files protects the default ones, but a `work_dir` can be anywhere."""
     return pc.scope.protections(survey.folders.home, survey.folders.work)
@@ -125,9 +130,7 @@ def _proxy(url: str | None) -> dict[str, str] | None:
 
 def upload(pc: ManagedPc, survey: Survey, files: Sequence[Download]) -> None:
     """Sends through WinRM those files that the PC has no URL for."""
-    present = {path_key(path) for path in survey.ours.downloads}
-    without_url = (file for file in files if not order_for(pc, survey, file)["urls"])
-    missing = [file for file in without_url if path_key(place(survey, file)) not in present]
+    missing = not_on_the_pc(survey, (file for file in files if not order_for(pc, survey, file)["urls"]))
     if missing:
         pc.session.ask(Frozen, "protect", {"protect": protections(pc, survey)})
     sizes = [stored_copy(pc, file).size for file in missing]

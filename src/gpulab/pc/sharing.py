@@ -23,7 +23,7 @@ from gpulab.diagnosis.activity import why_in_use
 from gpulab.diagnosis.disk import judge_disk
 from gpulab.diagnosis.finding import Finding, Repair, remark
 from gpulab.diagnosis.own_files import JobState, ReceivedFile
-from gpulab.diagnosis.survey import Survey, path_key
+from gpulab.diagnosis.survey import Survey
 from gpulab.download.store import identity
 from gpulab.errors import GpulabError
 from gpulab.language import tr
@@ -79,13 +79,10 @@ def big_files(pc: ManagedPc, survey: Survey, files: Sequence[Download]) -> dict[
     """Those that this PC would share if others needed them too, with their sizes."""
     if pc.settings.transfer != "peers" or why_in_use(survey, pc.settings):
         return {}
-    present = {path_key(path) for path in survey.ours.downloads}
     return {
         file: size
-        for file in files
-        if (size := pc.lab.depot.size_of(file) or _SIZE_IF_UNKNOWN) >= _BIG_FROM
-        and delivery.is_served(pc, file)
-        and path_key(delivery.place(survey, file)) not in present
+        for file in delivery.not_on_the_pc(survey, files)
+        if (size := pc.lab.depot.size_of(file) or _SIZE_IF_UNKNOWN) >= _BIG_FROM and delivery.is_served(pc, file)
     }
 
 
