@@ -9,7 +9,6 @@ from gpulab.base.child_process import Child, Event
 from gpulab.base.digests import digest
 from gpulab.base.once import Once
 from gpulab.base.sites import HUGGING_FACE
-from gpulab.depot import firewall
 from gpulab.depot.fetches import Fetches, Transfer
 from gpulab.depot.for_peers import ForPeers
 from gpulab.depot.lesson import Lessons
@@ -180,10 +179,6 @@ class Depot:
         """Serves the locked files on that address alone until `close`. Returns the base URL."""
         bound = self._answers.get(("serve", address, port), lambda: self._call("serve", address=address, port=port))
         return f"http://[{address}]:{bound}" if ":" in address else f"http://{address}:{bound}"
-
-    @staticmethod
-    def firewall_command(port: int) -> str:
-        return firewall.firewall_command(port)
 
     def upstream_urls(self, file: Download, settings: Settings) -> list[str]:
         """Where a PC can download the file itself. Empty for one that only the controller has."""

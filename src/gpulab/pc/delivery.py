@@ -7,6 +7,7 @@ from urllib.parse import unquote, urlsplit
 from gpulab.base.digests import digest
 from gpulab.base.frozen import Frozen
 from gpulab.base.sites import without_secrets
+from gpulab.depot.firewall import firewall_command
 from gpulab.diagnosis.finding import Repair, Stop, refusal
 from gpulab.diagnosis.own_files import ReceivedFile
 from gpulab.diagnosis.survey import Survey, path_key
@@ -100,7 +101,7 @@ def check_reach(pc: ManagedPc) -> None:
         return
     if pc.settings.depot_url:
         raise Stop(refusal("depot-unreachable.own-server", url=without_secrets(url), why=texts.worded(why)))
-    command = pc.lab.depot.firewall_command(urlsplit(url).port or 0)
+    command = firewall_command(urlsplit(url).port or 0)
     raise Stop(refusal("depot-unreachable", url=url, why=texts.worded(why), command=command))
 
 

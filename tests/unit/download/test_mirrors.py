@@ -1,7 +1,7 @@
 import pytest
 
 from gpulab.base.sites import SITES, without_secrets
-from gpulab.depot import Depot
+from gpulab.depot.firewall import firewall_command
 from gpulab.download import mirrors
 from gpulab.download.referer import referer_for
 from gpulab.errors import GpulabError
@@ -85,11 +85,8 @@ def test_bad_settings_are_explained(tmp_path):
 
 
 def test_the_firewall_command_names_the_port():
-    from gpulab.depot.firewall import firewall_command
-
     assert firewall_command(8765, "win32").endswith("dir=in action=allow protocol=TCP localport=8765")
     assert "8765" in firewall_command(8765, "linux")
-    assert Depot.firewall_command(8765) == firewall_command(8765)
 
 
 @pytest.mark.parametrize(
