@@ -33,9 +33,8 @@ class Step:
 
     name: str
     summary: str  # for the list in deploys/gpu_torch.py, so it stays English
-    act: Callable[
-        [ManagedPc, Observation, list[Repair]], Acted
-    ]  # gets the repairs of one env or thing, or those of none
+    # It gets the repairs of one env or thing, or those of none.
+    act: Callable[[ManagedPc, Observation, list[Repair]], Acted]
     needs_admin: bool  # even on a person's own PC
     failure: str = "installer-failed"  # the finding for a job that ran and did not help
 

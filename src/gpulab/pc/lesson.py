@@ -9,10 +9,8 @@ from gpulab.report.model import LessonThing
 
 
 def lesson_things(survey: Survey, target: Target) -> list[LessonThing]:
-    sets_of_files, differing = (
-        [*model_things(survey, target), *course_things(target)],
-        differing_variables(survey, target),
-    )
+    sets_of_files = [*model_things(survey, target), *course_things(target)]
+    differing = differing_variables(survey, target)
     things = [LessonThing(kind=each.kind, name=each.name, present=is_in_place(survey, each)) for each in sets_of_files]
     for name in target.lesson.programs:
         things.append(LessonThing(kind="program", name=name, present=not what_is_wrong(survey, target, name)))
