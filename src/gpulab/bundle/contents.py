@@ -65,7 +65,8 @@ class Contents:
 
     def add_lab_files(self, folder: Path, only_pcs: list[str] | None) -> None:
         """As they are, also where they are damaged."""
-        for path in (folder / "gpulab.lock", folder / "reports/latest.json", *sorted(folder.glob("catalog/*.yaml"))):
+        catalog = sorted((folder / "catalog").glob("[!.]*.y*ml"))
+        for path in (folder / "gpulab.lock", folder / "reports/latest.json", *catalog):
             try:
                 self.files[path.relative_to(folder).as_posix()] = path.read_text("utf-8-sig", "replace")
             except FileNotFoundError:
