@@ -1,4 +1,4 @@
-"""Gathers a bundle's files, and writes the zip."""
+"""Gathers a bundle's files."""
 
 import getpass
 import json
@@ -6,7 +6,6 @@ import os
 import platform
 import re
 import sys
-import zipfile
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -16,11 +15,9 @@ from importlib.metadata import distributions, version
 from pathlib import Path
 from typing import Any
 
-from gpulab.base.atomic import replace
 from gpulab.bundle import logins, user_names
 from gpulab.bundle.of_a_pc import Taken
 from gpulab.bundle.scrubber import ACCOUNT_FIELDS, Scrubber
-from gpulab.errors import GpulabError
 from gpulab.lab.precedence import Layered
 from gpulab.language import tr
 from gpulab.pc.pc import ManagedPc
@@ -152,35 +149,3 @@ def _names_in(field: str, text: str) -> Iterator[str]:
         yield from user_names.names_in_a_finding(text)
     yield from user_names.names_in_a_damaged_report(text)
     yield from user_names.names_in(text)
-
-
-def check_target(path: Path) -> None:
-    """Before any PC is asked. Only an earlier bundle may be replaced."""
-    if path.suffix.lower() != ".zip" or not path.parent.is_dir():
-        raise GpulabError(
-            tr("cannot write a bundle to {path}", path=path),
-            tr("give a name that ends in .zip, in a folder that exists"),
-        )
-    with suppress(OSError, zipfile.BadZipFile), zipfile.ZipFile(path) as earlier:
-        if INDEX in earlier.namelist():
-            return
-    if path.exists():
-        raise GpulabError(
-            tr("{path} exists, and is no bundle of gpulab's", path=path), tr("choose another name with --output")
-        )
-
-
-def write_zip(path: Path, files: dict[str, str]) -> None:
-    draft = path.with_name(f".{path.name}.{os.getpid()}.new")
-    try:
-        with zipfile.ZipFile(draft, "w", zipfile.ZIP_DEFLATED) as archive:
-            for name, text in files.items():
-                archive.writestr(name, text.encode("utf-8", "replace"))
-        replace(draft, path)
-    except OSError as error:
-        raise GpulabError(
-            tr("cannot write {path}: {reason}", path=path, reason=error.strerror),
-            tr("choose another place with --output"),
-        ) from None
-    finally:
-        draft.unlink(missing_ok=True)

@@ -8,7 +8,8 @@ import pyinfra_cli  # noqa: F401  (gevent must patch the standard library before
 
 from gpulab.base.text import one_line
 from gpulab.base.text import pcs as number_of_pcs
-from gpulab.bundle.contents import Contents, check_target, write_zip
+from gpulab.bundle.archive import check_target, write_zip
+from gpulab.bundle.contents import Contents
 from gpulab.bundle.of_a_pc import take
 from gpulab.commands.options import INVENTORY, limit_option
 from gpulab.errors import GpulabError
