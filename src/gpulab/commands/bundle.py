@@ -12,8 +12,9 @@ from gpulab.bundle.archive import check_target, write_zip
 from gpulab.bundle.contents import Contents
 from gpulab.bundle.of_a_pc import take
 from gpulab.commands.options import INVENTORY, limit_option
+from gpulab.commands.which_pcs import means_this_pc
 from gpulab.errors import GpulabError
-from gpulab.lab.opening import is_lab_folder, open_lab
+from gpulab.lab.opening import open_lab
 from gpulab.language import tr
 from gpulab.own_pc.doctor import to_examine
 from gpulab.own_pc.windows import this_account
@@ -39,7 +40,7 @@ def command(inventory: str | None, limit: tuple[str, ...], output: Path) -> None
     check_target(output)
     contents = Contents()
     contents.learn_from_the_environment()
-    if inventory is None and not limit and not is_lab_folder(Path.cwd()):
+    if means_this_pc(inventory, limit):
         pcs = [to_examine(this_account())]
         contents.add_lab_files(pcs[0].lab.folder, None)
     else:

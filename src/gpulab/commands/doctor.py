@@ -1,19 +1,17 @@
 """`gpulab doctor`."""
 
-from pathlib import Path
-
 import click
 import pyinfra_cli  # noqa: F401  (gevent must patch the standard library before requests is imported)
 
 from gpulab.commands.options import INVENTORY, limit_option
-from gpulab.errors import GpulabError
+from gpulab.commands.which_pcs import listed_pcs, means_this_pc
 from gpulab.lab.limit import NoneLeft
-from gpulab.lab.opening import is_lab_folder, open_lab
+from gpulab.lab.opening import open_lab
 from gpulab.language import tr
 from gpulab.own_pc.doctor import examine_this_pc
 from gpulab.own_pc.windows import this_account
 from gpulab.pc.observation import examine
-from gpulab.pc.pc import ManagedPc, pc_of
+from gpulab.pc.pc import ManagedPc
 from gpulab.pc.results import guarded, report_of
 from gpulab.report.closing import print_closing
 from gpulab.report.model import PcReport, Report
@@ -37,7 +35,7 @@ from gpulab.rollout.parallel import look_at_all
 def command(inventory: str | None, limit: tuple[str, ...], wake: bool, leave_on: bool, as_json: bool) -> int:
     if leave_on and not wake:
         raise click.UsageError(tr("--leave-on needs --wake"))
-    if inventory is None and not (limit or wake) and not is_lab_folder(Path.cwd()):
+    if not wake and means_this_pc(inventory, limit):
         return examine_this_pc(this_account(), as_json)
     inventory = inventory or INVENTORY
     try:
@@ -46,8 +44,7 @@ def command(inventory: str | None, limit: tuple[str, ...], wake: bool, leave_on:
         if as_json:
             _print_json([])
         return 0
-    if not lab.hosts:
-        raise GpulabError(tr("the inventory lists no PC"), tr("add some, or name another inventory"))
+    pcs = listed_pcs(lab)
     writer = ReportWriter(lab.folder, deploy, lab.standing.review)
     afterwards = Afterwards()
 
@@ -60,7 +57,7 @@ def command(inventory: str | None, limit: tuple[str, ...], wake: bool, leave_on:
             afterwards.leave(pc)
         return result
 
-    results = list(look_at_all(lab, [pc_of(lab, host) for host in lab.hosts], look).values())
+    results = list(look_at_all(lab, pcs, look).values())
     saved = writer.finish()
     print_closing(results, deploy, all_that_is_left=saved and lab.are_all_that_is_left(results))
     for line in afterwards.lines():

@@ -2,21 +2,20 @@
 
 from contextlib import closing
 from importlib.metadata import version
-from pathlib import Path
 
 import click
 import pyinfra_cli  # noqa: F401  (gevent must patch the standard library before requests is imported)
 
 from gpulab.commands.options import INVENTORY, limit_option
-from gpulab.errors import GpulabError
+from gpulab.commands.which_pcs import listed_pcs, means_this_pc
 from gpulab.lab.connectors import WinRMConnector
 from gpulab.lab.lab import Mode
 from gpulab.lab.limit import NoneLeft
-from gpulab.lab.opening import is_lab_folder, open_lab
+from gpulab.lab.opening import open_lab
 from gpulab.language import tr
 from gpulab.own_pc.opening import open_own_lab, this_pc
 from gpulab.own_pc.windows import this_account
-from gpulab.pc.pc import ManagedPc, pc_of
+from gpulab.pc.pc import ManagedPc
 from gpulab.pc.scope import Scope
 from gpulab.rollout.parallel import look_at_all
 from gpulab.selftest.checks import try_all
@@ -34,7 +33,7 @@ from gpulab.selftest.showing import show
 @limit_option
 @click.option("--json", "as_json", is_flag=True, help=tr("Print the results as JSON."))
 def command(inventory: str | None, limit: tuple[str, ...], as_json: bool) -> int:
-    if inventory is None and not limit and not is_lab_folder(Path.cwd()):
+    if means_this_pc(inventory, limit):
         pcs = [_this_pc()]
     else:
         try:
@@ -43,9 +42,7 @@ def command(inventory: str | None, limit: tuple[str, ...], as_json: bool) -> int
             if as_json:
                 _print_json([])
             return 0
-        pcs = [pc_of(lab, host) for host in lab.hosts]
-    if not pcs:
-        raise GpulabError(tr("the inventory lists no PC"), tr("add some, or name another inventory"))
+        pcs = listed_pcs(lab)
 
     results = list(look_at_all(pcs[0].lab, pcs, _try).values())
     show(results)
