@@ -12,7 +12,7 @@ from gpulab.base.text import name_list, one_line
 from gpulab.base.text import pcs as counted
 from gpulab.language import tr
 from gpulab.report.model import PcReport, ReportedFinding
-from gpulab.report.names import step_name
+from gpulab.report.names import changed_steps
 from gpulab.report.rerun import DEPLOY, for_powershell, rerun_commands
 from gpulab.report.summary import STATUSES, cause, totals
 from gpulab.report.terminal import console_on, encodable
@@ -53,7 +53,7 @@ def print_closing(pcs: list[PcReport], rerun: str = DEPLOY, *, all_that_is_left:
 def _print_table(console: Console, pcs: list[PcReport]) -> None:
     rows: dict[object, list[PcReport]] = {}
     for pc in pcs:
-        alike = (pc.status, _changed(pc), pc.status != "ready" and cause(pc).code)
+        alike = (pc.status, changed_steps(pc), pc.status != "ready" and cause(pc).code)
         rows.setdefault(alike if len(pcs) > _MOST_SINGLE_ROWS else pc.name, []).append(pc)
     table = Table(box=None, pad_edge=False, header_style="bold")
     table.add_column(tr("PC"), overflow="fold", max_width=28)
@@ -63,7 +63,7 @@ def _print_table(console: Console, pcs: list[PcReport]) -> None:
     for group in rows.values():
         first = group[0]
         names = name_list((pc.name for pc in group), most=4) + (f" ({counted(len(group))})" if len(group) > 3 else "")
-        cells = [_changed(first) or tr("nothing")]
+        cells = [changed_steps(first) or tr("nothing")]
         if first.status != "ready":
             whose = f"{first.name}: " if any(cause(pc) != cause(first) for pc in group) else ""
             cells.append(whose + cause(first).message)
@@ -104,10 +104,6 @@ def _print_findings(console: Console, label: str, colour: str, found: Iterable[t
             line(label, colour, message)
         if hint:
             line("hint", "cyan", hint)
-
-
-def _changed(pc: PcReport) -> str:
-    return ", ".join(step_name(step.name) for step in pc.steps if step.changed)
 
 
 def _shortened(text: str, longest: int) -> str:

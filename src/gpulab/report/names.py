@@ -1,6 +1,7 @@
 """The report's fixed names in the reader's language. In reports/latest.json they are always English."""
 
 from gpulab.language import later, tr
+from gpulab.report.model import PcReport
 
 CPU_BUILD = later("none (CPU build)")  # in place of the version of torch's CUDA
 
@@ -28,6 +29,10 @@ _KINDS = {later("model"), later("course files"), later("program"), later("variab
 def step_name(name: str) -> str:
     """Any other name stays, such as that of a lab's own operation."""
     return tr(name) if name in _STEPS else name
+
+
+def changed_steps(pc: PcReport) -> str:
+    return ", ".join(step_name(step.name) for step in pc.steps if step.changed)
 
 
 def part_name(part: str) -> str:

@@ -7,7 +7,7 @@ import re
 from gpulab.base.text import natural_order, one_line
 from gpulab.language import later, tr
 from gpulab.report.model import PcReport, Report
-from gpulab.report.names import part_name, step_name, version_text
+from gpulab.report.names import changed_steps, part_name, version_text
 from gpulab.report.summary import UNCHECKED, aged, cause, shown_status, why_old
 
 _HEADER = [
@@ -58,7 +58,7 @@ def _row(pc: PcReport, parts: list[str]) -> list[str]:
         *(["", "", ""] if ready else [why.code, why.message, why.hint]),
         " | ".join(finding.message for finding in pc.findings[0 if ready else 1 :]),
         ", ".join(pc.cards),
-        ", ".join(step_name(step.name) for step in pc.steps if step.changed),
+        changed_steps(pc),
         pc.checked_at,
         why_old()[pc.old] if pc.old else "",
         ", ".join(pc.envs),
