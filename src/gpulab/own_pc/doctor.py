@@ -98,7 +98,7 @@ def _less_usual(account: Account, pythons: Sequence[Python]) -> list[Path]:
     """The Pythons that are neither the user's chosen envs nor in an installer's own place."""
     places = (account.profile / "AppData" / "Local" / "Programs" / "Python", account.drive / "Program Files")
     usual = usual_envs(account)
-    prefixes = [folder for python in pythons for folder in (python.prefix, python.base) if folder]
+    prefixes = [folder for python in pythons for folder in python.folders]
     return [prefix for prefix in prefixes if prefix not in usual and prefix.parent not in places]
 
 

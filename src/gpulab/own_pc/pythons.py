@@ -36,6 +36,11 @@ class Python:
         return self.prefix / "Lib" / "site-packages"
 
     @property
+    def folders(self) -> list[Path]:
+        """Its own and, since a venv runs its base, the base's."""
+        return [self.prefix, self.base] if self.base else [self.prefix]
+
+    @property
     def is_32_bit(self) -> bool:
         head = start_of(self.exe, 4096)
         return head.startswith(b"MZ") and head[int.from_bytes(head[60:64], "little") :].startswith(_X86)
@@ -132,7 +137,7 @@ def user_site(python: Python, account: Account) -> Path | None:
     if not (python.version and python.shares_packages) or account.variables.get("PYTHONNOUSERSITE"):
         return None
     # In a lab's env, gpulab's own .pth file shuts that folder out.
-    if any(is_file(prefix.joinpath(*_LABS_PTH)) for prefix in (python.prefix, python.base) if prefix):
+    if any(is_file(prefix.joinpath(*_LABS_PTH)) for prefix in python.folders):
         return None
     base = _stores_user_base(account, python.prefix.name) if python.kind == "store" else _user_base(account)
     return base / f"Python{python.version.replace('.', '')}{'-32' * python.is_32_bit}" / "site-packages"

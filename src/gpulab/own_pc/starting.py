@@ -44,8 +44,7 @@ class Start(NamedTuple):
 
 
 def is_a_strangers(python: Python, account: Account) -> bool:
-    """A venv runs its base."""
-    return any(in_other_profile(folder, account) for folder in (python.prefix, python.base) if folder)
+    return any(in_other_profile(folder, account) for folder in python.folders)
 
 
 def start(exe: Path, variables: Mapping[str, str], *options: str) -> Start:
