@@ -45,6 +45,10 @@ class Machine(Frozen):
         rows = re.findall(r"(?m)^0x(\w{4})10de, ([\d.]+)(?:, ([\d.]+))?", self.nvidia_smi.output.lower())
         return [(f"10de:{device}", driver, capability) for device, driver, capability in rows]
 
+    def folders_in(self, variable: str) -> list[str]:
+        """Those on a drive."""
+        return re.findall(r'(?i)\b[a-z]:\\[^;"]*', self.variables[variable] or "")
+
 
 class File(Frozen):
     label: str

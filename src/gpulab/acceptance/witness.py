@@ -235,17 +235,13 @@ class Witness:
                 _files(f"model finder {name}", packages, f"gpulab_models.{end}", read=True) for end in ("pth", "py")
             ]
             acls += [prefix, rf"{prefix}\python.exe", packages]
-        for folder in re.findall(r'(?i)\b[a-z]:\\[^;"]*', self.machine.variables["PYTHONPATH"] or ""):
+        for folder in self.machine.folders_in("PYTHONPATH"):
             for package in ("torch", "torchvision", "numpy", "encodings"):
                 wanted += [_files("PYTHONPATH", rf"{folder}\{package}", "__init__.py")]
                 wanted += [_files("PYTHONPATH", folder, f"{package}.py")]
         acls += [rf"{self.conda}\python.exe", rf"{self.conda}\Lib\site-packages"]
         acls += [folder for place in self.settings.course_files for folder in _down_to(place)]
-        return {"files": wanted, "acls": list(dict.fromkeys(acls + self._system_path))}
-
-    @property
-    def _system_path(self) -> list[str]:
-        return re.findall(r'(?i)\b[a-z]:\\[^;"]*', self.machine.variables["Path"] or "")
+        return {"files": wanted, "acls": list(dict.fromkeys(acls + self.machine.folders_in("Path")))}
 
     def _wanted_programs(self) -> dict[str, Program]:
         seconds, logon = self.settings.check_timeout, self.machine.variables
@@ -272,7 +268,8 @@ class Witness:
         order = course_order(name, self.lock, read_course(env, self._lab), self.settings, script)
         below = (r"Library\mingw-w64\bin", r"Library\usr\bin", r"Library\bin", "Scripts", "bin")
         safe = {acl.path for acl in self._found.acls if not acl.other_writers}
-        path = [prefix, *(rf"{prefix}\{folder}" for folder in below), *filter(safe.__contains__, self._system_path)]
+        of_the_system = filter(safe.__contains__, self.machine.folders_in("Path"))
+        path = [prefix, *(rf"{prefix}\{folder}" for folder in below), *of_the_system]
         closed = [place for place in self.settings.course_files if safe.issuperset(_down_to(place))]
         logon = self.machine.variables
         cuda = logon["CUDA_PATH"] or ""
