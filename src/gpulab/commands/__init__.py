@@ -1,1 +1,1 @@
-"""One module for each `gpulab` command."""
+"""One module for each `gpulab` command, and what several of them share."""

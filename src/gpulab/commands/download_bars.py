@@ -1,4 +1,4 @@
-"""Progress bars for `gpulab fetch`: one for each file under way and one for all, with the time left."""
+"""Progress bars for `gpulab fetch` and `kit`: one for each file under way and one for all, with the time left."""
 
 import contextlib
 import threading

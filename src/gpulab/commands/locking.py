@@ -1,4 +1,4 @@
-"""Locks the stacks of all demands at once, for `gpulab lock` and `gpulab fetch`."""
+"""Locks the stacks of all demands at once, for `gpulab lock`, `fetch` and `kit`."""
 
 from collections import defaultdict
 from collections.abc import Mapping

@@ -1,4 +1,4 @@
-"""The stacks that a lab asks for, for `gpulab lock` and `gpulab fetch`."""
+"""The stacks that a lab asks for, for `gpulab lock`, `fetch` and `kit`."""
 
 from collections.abc import Sequence
 from itertools import product
