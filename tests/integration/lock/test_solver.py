@@ -8,6 +8,7 @@ from support.depot_lab import failure
 from support.tiny_world import (
     CONDA_ENV,
     PIP_ENV,
+    add_to_channel,
     add_to_pypi,
     conda_package,
     settings_for,
@@ -57,6 +58,17 @@ def test_conda_torch_is_the_cuda_build_and_pip_installs_nothing_that_conda_has(l
     assert (versions(env.conda)["numpy"], versions(env.conda)["cudatoolkit"]) == ("1.21.6", "10.1.243")
     assert list(versions(env.wheels)) == ["ipykernel", "nvidia-ml-py", "pywin32", "timm"]
     assert all(file.sha256 for file in env.files)  # the `pytorch` channel gave only MD5s
+
+
+def test_pip_installs_nothing_that_conda_has_under_another_name(lab):
+    on_pypi = {"pysoundfile": "soundfile", "python-duckdb": "duckdb", "py-opencv": "opencv-python-headless"}
+    for in_conda, name in on_pypi.items():
+        add_to_channel(lab.files, "conda-forge", *conda_package(in_conda, "1.0", "py_0", "python"))
+        add_to_pypi(lab.files, *wheel(name, "1.0"))
+    add_to_pypi(lab.files, *wheel("listening", "1", *on_pypi.values()))
+    env = solve(lab, settings_for(lab.site(), packages="listening", conda_packages=list(on_pypi)))
+    assert on_pypi.keys() <= versions(env.conda).keys()
+    assert versions(env.wheels).keys() & {"listening", *on_pypi.values()} == {"listening"}
 
 
 def test_no_way_leads_to_a_cpu_torch(lab):

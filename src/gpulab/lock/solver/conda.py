@@ -27,25 +27,8 @@ from gpulab.stack.model import Download, Env
 
 _LOCAL = Channel("local", "local")
 _TORCH_PACKAGES = {"pytorch", "libtorch", "torchvision", "torchaudio", "cpuonly"}
-# Where a conda package's name is not that of the distribution inside it.
-_PYPI_NAMES = {
-    "brotli-python": ["brotli"],
-    "matplotlib-base": ["matplotlib"],
-    "msgpack-python": ["msgpack"],
-    "py-opencv": ["opencv-python", "opencv-python-headless"],
-    "py-xgboost": ["xgboost"],
-    "pyarrow-core": ["pyarrow"],
-    "pyqt": ["pyqt5"],
-    "pytables": ["tables"],
-    "python-fastjsonschema": ["fastjsonschema"],
-    "python-flatbuffers": ["flatbuffers"],
-    "python-graphviz": ["graphviz"],
-    "python-lmdb": ["lmdb"],
-    "python-tzdata": ["tzdata"],
-    "python-xxhash": ["xxhash"],
-    "pytorch": ["torch"],
-    "seaborn-base": ["seaborn"],
-}
+# The distributions that a conda package stands for, besides the one that a course would name.
+_ALSO_PROVIDES = {"py-opencv": ["opencv-python-headless"], "pytorch": ["torch"]}
 
 
 class CondaSolution(NamedTuple):
@@ -218,10 +201,10 @@ class CondaSolver:
                 tr("the conda packages need torchaudio"), tr("set `torchaudio = True` to get its CUDA build")
             )
         provides = {
-            str(canonicalize_name(pypi_name)): _pep440(str(record.version))
+            provided: _pep440(str(record.version))
             for name, record in by_name.items()
             if _needs_python(record)
-            for pypi_name in _PYPI_NAMES.get(name, [name])
+            for provided in (pypi_name(name), *_ALSO_PROVIDES.get(name, []))
         }
         ordered = rattler.PackageRecord.sort_topologically(list(records))
         packages = [self._package(by_name[record.name.normalized]) for record in ordered]
