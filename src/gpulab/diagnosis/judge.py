@@ -42,6 +42,8 @@ def _judge_gaps(survey: Survey, _: Target) -> Iterator[Finding]:
         yield remark("survey-incomplete.others", why=survey.unknown["others"][:300])
     if "services" in survey.unknown:
         yield remark("survey-incomplete.services", why=survey.unknown["services"][:300])
+    if "path_folders" in survey.unknown:
+        yield remark("survey-incomplete", section="path_folders", why=survey.unknown["path_folders"][:300])
 
 
 class _Judge(NamedTuple):

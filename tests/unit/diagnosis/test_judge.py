@@ -111,6 +111,13 @@ def test_a_failed_section_is_never_taken_for_something_to_install(pc, section):
     assert (pc.status == "failed") == (section in {*vital, "python_path"})
 
 
+@pytest.mark.parametrize("section", ["others", "services", "path_folders"])
+def test_a_failed_section_that_a_ready_pc_can_do_without_is_mentioned(pc, section):
+    pc.data.pop(section, None)
+    pc.data["unknown"][section] = "拒绝访问"
+    only(pc.shown, "survey-incomplete", None, "拒绝访问")
+
+
 @pytest.mark.parametrize(
     ("section", "change", "why"),
     [
