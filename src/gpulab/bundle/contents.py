@@ -74,7 +74,8 @@ class Contents:
             self.files["reports/latest.json"] = report = json.loads(self.files["reports/latest.json"])
             if only_pcs is not None:
                 chosen = set(map(str.casefold, only_pcs))
-                report["pcs"] = [pc for pc in report["pcs"] if str(pc["name"]).casefold() in chosen]
+                for part in ("pcs", "unchecked"):  # the first release wrote no `unchecked`
+                    report[part] = [pc for pc in report[part] if str(pc["name"]).casefold() in chosen]
 
     def add_pc(self, pc: ManagedPc, taken: Taken) -> None:
         # By number, since a PC may be named after its user.
