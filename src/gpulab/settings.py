@@ -11,7 +11,7 @@ from gpulab.base import setting_forms as forms
 from gpulab.base.sites import MirrorKind
 
 CARD_GROUP_PREFIXES = ("gpu_", "arch_")  # of the group_data files that apply by the detected card
-
+PASSWORD_VARIABLE = "GPULAB_PASSWORD"  # any variable whose name starts like it counts as a secret too
 
 _ONE_OR_MANY = BeforeValidator(forms.one_or_many)
 _DISTINCT_NAMES = AfterValidator(lesson.distinct_names)
@@ -304,7 +304,7 @@ class Settings(EnvSettings):
         "Administrator", "An administrator: `name`, `DOMAIN\\name` or `name@domain`.", connection=True
     )
     winrm_password_env: str = _setting(
-        "GPULAB_PASSWORD", "The environment variable that holds the password.", connection=True
+        PASSWORD_VARIABLE, "The environment variable that holds the password.", connection=True
     )
     winrm_password_file: str | None = _setting(
         None, "A file that holds the password, relative to the lab folder.", connection=True

@@ -21,6 +21,8 @@ from gpulab.bundle.scrubber import ACCOUNT_FIELDS, Scrubber
 from gpulab.lab.precedence import Layered
 from gpulab.language import tr
 from gpulab.pc.pc import ManagedPc
+from gpulab.settings import PASSWORD_VARIABLE
+from gpulab.stack.catalog_files import own_catalog_files
 
 FORMAT_VERSION = 1
 INDEX = "bundle.json"
@@ -40,7 +42,7 @@ class Contents:
     def learn_from_the_environment(self) -> None:
         """Before the lab is opened, which takes the passwords out of it."""
         for name, value in os.environ.items():
-            if name.startswith("GPULAB_PASSWORD"):
+            if name.startswith(PASSWORD_VARIABLE):
                 self.secrets.append(value)
             elif name.lower().endswith("_proxy"):
                 self._learn_logins(value)
@@ -62,8 +64,7 @@ class Contents:
 
     def add_lab_files(self, folder: Path, only_pcs: list[str] | None) -> None:
         """As they are, also where they are damaged."""
-        catalog = sorted((folder / "catalog").glob("[!.]*.y*ml"))
-        for path in (folder / "gpulab.lock", folder / "reports/latest.json", *catalog):
+        for path in (folder / "gpulab.lock", folder / "reports/latest.json", *own_catalog_files(folder)):
             try:
                 self.files[path.relative_to(folder).as_posix()] = path.read_text("utf-8-sig", "replace")
             except FileNotFoundError:

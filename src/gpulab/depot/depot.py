@@ -18,7 +18,7 @@ from gpulab.errors import GpulabError
 from gpulab.language import tr
 from gpulab.lock import kit_python
 from gpulab.lock.choice import Choice, choose, fixed
-from gpulab.lock.file import Lock, LockFile
+from gpulab.lock.file import Lock, LockFile, trust_key
 from gpulab.lock.fingerprint import request_digest
 from gpulab.lock.lesson.model import LockedThing, Parcel
 from gpulab.lock.model import KitPython, LockedStack
@@ -159,7 +159,7 @@ class Depot:
         """Locks the hash of a file whose maker's signature a PC has checked."""
         if self.trusted(file).sha256 is None and not isinstance(file, Parcel):
             with self._lock_file.edit() as lock:
-                lock.trusted.setdefault(f"{file.source}/{file.path}", sha256.lower())
+                lock.trusted.setdefault(trust_key(file), sha256.lower())
 
     def trusted(self, file: Download) -> Download:
         return file if file.sha256 else self._lock_file.read().with_hash(file)

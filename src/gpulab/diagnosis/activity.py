@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 
+from gpulab.base.windows_paths import is_inside
 from gpulab.diagnosis.driver import REBOOT
 from gpulab.diagnosis.envs import ENV
 from gpulab.diagnosis.finding import (
@@ -11,7 +12,7 @@ from gpulab.diagnosis.finding import (
     repairs,
 )
 from gpulab.diagnosis.students import STUDENTS
-from gpulab.diagnosis.survey import Survey, is_inside
+from gpulab.diagnosis.survey import Survey
 from gpulab.diagnosis.wording import Sentence, sentence
 from gpulab.settings import Settings
 

@@ -9,6 +9,7 @@ from pydantic import ValidationError
 
 from gpulab.base.frozen import Frozen
 from gpulab.base.lesson_settings import variables_for_the_check
+from gpulab.base.windows_paths import is_inside
 from gpulab.diagnosis.app_control import blocked, ended_by_a_block
 from gpulab.diagnosis.course_check import CourseCheck, PackageResult, package_findings, script_findings
 from gpulab.diagnosis.envs import env_repair
@@ -20,7 +21,7 @@ from gpulab.diagnosis.finding import (
 )
 from gpulab.diagnosis.lesson_files import course_things, is_open
 from gpulab.diagnosis.program_output import Ended
-from gpulab.diagnosis.survey import Survey, is_inside
+from gpulab.diagnosis.survey import Survey
 from gpulab.diagnosis.target import Target
 from gpulab.diagnosis.variables import misleading_variable
 from gpulab.on_pc import texts

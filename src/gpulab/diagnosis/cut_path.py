@@ -7,9 +7,10 @@ from dataclasses import replace
 from pydantic import ValidationError
 
 from gpulab.base.text import name_list
+from gpulab.base.windows_paths import path_key
 from gpulab.diagnosis.finding import Finding, remark
 from gpulab.diagnosis.own_files import KeptPath
-from gpulab.diagnosis.survey import ENVIRONMENT_KEY, SETX_LIMIT, Survey, path_key
+from gpulab.diagnosis.survey import ENVIRONMENT_KEY, SETX_LIMIT, Survey
 from gpulab.diagnosis.target import Target
 from gpulab.diagnosis.variables import expand, path_entries, put_first, split_list
 

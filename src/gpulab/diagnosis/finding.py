@@ -128,6 +128,11 @@ def repairs(findings: Iterable[Finding], *steps: str) -> list[Repair]:
     return [each for each in findings if isinstance(each, Repair) and (not steps or each.step in steps)]
 
 
+def first_cause(findings: Iterable[Finding]) -> Finding | None:
+    """The first that keeps the PC from being ready."""
+    return next((each for each in findings if each.status), None)
+
+
 def first_refusal(findings: Iterable[Finding]) -> Finding | None:
     return next((each for each in findings if each.refuses), None)
 

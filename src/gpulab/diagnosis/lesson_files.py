@@ -8,11 +8,12 @@ from typing import Literal, NamedTuple
 
 from gpulab.base.lesson_settings import hub_model, model_folder
 from gpulab.base.text import name_list
+from gpulab.base.windows_paths import is_inside, same_path
 from gpulab.diagnosis import acl
 from gpulab.diagnosis.finding import Finding, Gigabytes, Install, fault, remark, repair
 from gpulab.diagnosis.lesson_survey import PlaceFolder, Seal, SealedThing, down_to, model_key, place_key
 from gpulab.diagnosis.machine import unknown_sections
-from gpulab.diagnosis.survey import Survey, is_inside, same_path
+from gpulab.diagnosis.survey import Survey
 from gpulab.diagnosis.target import Target
 from gpulab.diagnosis.wanted_files import model_finder, outdated
 from gpulab.diagnosis.wording import Sentence, sentence

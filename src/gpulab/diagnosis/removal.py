@@ -5,6 +5,7 @@ import re
 from dataclasses import dataclass, field
 
 from gpulab.base.shell_link import ShellLink
+from gpulab.base.windows_paths import is_inside, path_key, same_path
 from gpulab.diagnosis import acl, claims, start_menu
 from gpulab.diagnosis.claims import Claim
 from gpulab.diagnosis.conda import CHANNELS, CONDA, CONDA_JOB
@@ -30,7 +31,7 @@ from gpulab.diagnosis.removal_actions import (
 )
 from gpulab.diagnosis.removal_survey import Traces, conda_folders
 from gpulab.diagnosis.students import STUDENTS
-from gpulab.diagnosis.survey import ENVIRONMENT_KEY, Survey, is_inside, path_key, same_path
+from gpulab.diagnosis.survey import ENVIRONMENT_KEY, Survey
 from gpulab.diagnosis.toolkit import CUDNN, TOOLKIT
 from gpulab.diagnosis.trust import not_ours, open_parts, refusals_for_conda
 from gpulab.diagnosis.variables import PATH, split_list

@@ -5,10 +5,11 @@ from collections.abc import Iterator
 from typing import Any
 
 from gpulab.base.frozen import Frozen
+from gpulab.base.windows_paths import same_path
 from gpulab.diagnosis import claims
 from gpulab.diagnosis.claims import Claim, Strangers
 from gpulab.diagnosis.own_files import Stored
-from gpulab.diagnosis.survey import Survey, same_path
+from gpulab.diagnosis.survey import Survey
 from gpulab.diagnosis.trust import open_parts
 from gpulab.diagnosis.wanted_files import conda_config_folder
 

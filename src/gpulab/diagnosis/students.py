@@ -3,6 +3,7 @@
 import ntpath
 from collections.abc import Iterator
 
+from gpulab.base.windows_paths import same_path
 from gpulab.diagnosis import acl
 from gpulab.diagnosis.finding import (
     Finding,
@@ -12,7 +13,7 @@ from gpulab.diagnosis.finding import (
 )
 from gpulab.diagnosis.own_files import Stored
 from gpulab.diagnosis.start_menu import outdated_entries, retired_entries
-from gpulab.diagnosis.survey import Survey, same_path
+from gpulab.diagnosis.survey import Survey
 from gpulab.diagnosis.target import Target
 from gpulab.diagnosis.trust import acls_in, open_parts
 from gpulab.diagnosis.variables import split_list

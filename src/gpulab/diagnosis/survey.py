@@ -14,6 +14,7 @@ from packaging.utils import canonicalize_name
 from pydantic import BaseModel, ConfigDict, Field, Json, TypeAdapter, ValidationError, model_validator
 
 from gpulab.base.frozen import Frozen
+from gpulab.base.windows_paths import is_inside, same_path
 from gpulab.diagnosis.lesson_survey import FoundLesson
 from gpulab.diagnosis.own_files import JobState, KeptPath, Record, Stored
 from gpulab.language import tr
@@ -73,19 +74,6 @@ SETX_LIMIT = 1024
 PROCESS_ROW = r"^\|[^|]*?\s([0-9]+)\s+([CGMO](?:\+[CGMO])*)\s.*"
 _PYTHON = re.compile(r"pythonw?[0-9.]*\.exe", re.IGNORECASE)
 _VERSION = r"[0-9]{1,6}\.[0-9]{1,6}"
-
-
-def same_path(one: str, other: str) -> bool:
-    return path_key(one) == path_key(other)
-
-
-def path_key(path: str) -> str:
-    """As Windows compares paths: without case, quotes or a closing backslash."""
-    return path.strip().replace('"', "").replace("/", "\\").rstrip("\\").lower()
-
-
-def is_inside(path: str, folder: str) -> bool:
-    return path_key(path).startswith(path_key(folder) + "\\")
 
 
 def nvidia_version(windows_version: str) -> str | None:

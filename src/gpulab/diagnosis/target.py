@@ -7,8 +7,9 @@ from typing import Any
 
 from packaging.utils import canonicalize_name
 
+from gpulab.base.windows_paths import path_key
 from gpulab.diagnosis.own_files import Record
-from gpulab.diagnosis.survey import InstalledEnv, path_key
+from gpulab.diagnosis.survey import InstalledEnv
 from gpulab.lock.course import Course
 from gpulab.lock.lesson.model import Lesson
 from gpulab.lock.model import LockedEnv, LockedStack

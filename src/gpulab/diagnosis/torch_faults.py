@@ -8,12 +8,13 @@ from packaging.requirements import Requirement
 from packaging.version import Version
 
 from gpulab.base.sites import SITES
+from gpulab.base.windows_paths import path_key
 from gpulab.diagnosis.finding import (
     Finding,
     fault,
     remark,
 )
-from gpulab.diagnosis.survey import InstalledEnv, Survey, path_key
+from gpulab.diagnosis.survey import InstalledEnv, Survey
 from gpulab.diagnosis.target import Target
 from gpulab.diagnosis.wording import Sentence, sentence
 from gpulab.stack import Card, Catalog

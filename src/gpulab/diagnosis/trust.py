@@ -2,10 +2,11 @@
 
 from collections.abc import Iterable, Iterator
 
+from gpulab.base.windows_paths import is_inside, same_path
 from gpulab.diagnosis import acl
 from gpulab.diagnosis.claims import ENV_HOLDERS
 from gpulab.diagnosis.finding import Finding, refusal
-from gpulab.diagnosis.survey import Acl, Survey, is_inside, same_path
+from gpulab.diagnosis.survey import Acl, Survey
 from gpulab.diagnosis.target import Target
 from gpulab.diagnosis.wanted_files import conda_config_folder
 

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 
+from gpulab.base.windows_paths import is_inside, path_key, same_path
 from gpulab.diagnosis.finding import (
     Finding,
     fault,
@@ -11,7 +12,7 @@ from gpulab.diagnosis.finding import (
     repair,
 )
 from gpulab.diagnosis.own_files import Stored
-from gpulab.diagnosis.survey import Survey, is_inside, path_key, same_path
+from gpulab.diagnosis.survey import Survey
 from gpulab.diagnosis.target import Target
 
 PATH = "system PATH"

@@ -9,9 +9,10 @@ from pyinfra.api.exceptions import FactProcessError
 from pyinfra.api.facts import FactBase
 
 from gpulab.base.frozen import Frozen
+from gpulab.base.windows_paths import is_inside
 from gpulab.diagnosis.check import CheckedEnv, ProgramOutput, judge_check, judge_demo
 from gpulab.diagnosis.finding import Finding
-from gpulab.diagnosis.survey import Survey, is_inside
+from gpulab.diagnosis.survey import Survey
 from gpulab.diagnosis.variables import expanded
 from gpulab.diagnosis.wanted_files import activation_folders
 from gpulab.errors import GpulabError

@@ -19,6 +19,7 @@ from gpulab.lock.checks import check_settings
 from gpulab.lock.course import read_course
 from gpulab.lock.course.files import texts_of
 from gpulab.settings import CARD_GROUP_PREFIXES, EnvSettings, with_trait
+from gpulab.stack.catalog_files import own_catalog_files
 
 _URL = re.compile(r"""\w+://[^\s"'#]+""")  # up to its fragment, which may name the package
 _LOGIN_OR_TOKEN = re.compile(
@@ -35,7 +36,7 @@ def course_of(lab: Lab) -> dict[str, bytes]:
     groups = {name: course.public(data) for name, data in _groups(lab)}
     for name, data in groups.items():
         without_a_secret(json.dumps(data).encode(), f"group_data/{name}.py")
-    catalog = {f"{INSIDE}/catalog/{path.name}": path for path in sorted((lab.folder / "catalog").glob("[!.]*.y*ml"))}
+    catalog = {f"{INSIDE}/catalog/{path.name}": path for path in own_catalog_files(lab.folder)}
     files = course.files | {name: without_a_secret(path.read_bytes(), path) for name, path in catalog.items()}
     return files | {SETTINGS: json.dumps(groups, indent=1).encode()}
 

@@ -4,11 +4,14 @@ import functools
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
+import yaml
+
 from gpulab.base.digests import digest, stamp
 from gpulab.base.sites import public_url
 from gpulab.lock.course import Course, read_course
 from gpulab.lock.course.first_release import read_as_first_release
 from gpulab.settings import EnvSettings, Settings, with_trait
+from gpulab.stack.catalog_files import own_catalog_files
 from gpulab.stack.model import Card, Env
 
 _ENV_SETTINGS = with_trait("moves_lock").keys() & EnvSettings.model_fields.keys()
@@ -33,7 +36,7 @@ def _request(cards: list[Card], settings: Settings, lab: Path, asked: Callable[[
             settings.model_dump(include=_STACK_SETTINGS, exclude_defaults=True),
             [[name, _env_settings(env), asked(env)] for name, env in envs.items()],
             # The lab's own catalog rows count as settings: a corrected hash must reach the lock.
-            [_catalog_digest(path, stamp(path)) for path in sorted((lab / "catalog").glob("[!.]*.y*ml"))],
+            [_catalog_digest(path, stamp(path)) for path in own_catalog_files(lab)],
         ]
     )
 
@@ -73,8 +76,6 @@ def _asked(course: Course) -> object:
 @functools.cache
 def _catalog_digest(path: Path, _stamp: object) -> str:
     """By its rows, so that comments and line endings do not count. The catalog's loader reports a broken file."""
-    import yaml
-
     try:
         return digest(yaml.load(path.read_bytes(), getattr(yaml, "CBaseLoader", yaml.BaseLoader)))
     except (OSError, yaml.YAMLError):

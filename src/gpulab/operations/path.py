@@ -4,9 +4,10 @@ from collections.abc import Iterable
 
 from pyinfra.api import operation
 
+from gpulab.base.windows_paths import path_key
 from gpulab.diagnosis.finding import Repair
 from gpulab.diagnosis.own_files import Record
-from gpulab.diagnosis.survey import ENVIRONMENT_KEY, Survey, path_key
+from gpulab.diagnosis.survey import ENVIRONMENT_KEY, Survey
 from gpulab.diagnosis.target import new_record
 from gpulab.diagnosis.variables import PATH, path_entries, restored_path, split_list, wanted_variables
 from gpulab.operations.alone import Commands, commands_of

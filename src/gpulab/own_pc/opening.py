@@ -27,6 +27,7 @@ from gpulab.pc.pc import ManagedPc
 from gpulab.pc.scope import Scope
 from gpulab.pc.session import Session
 from gpulab.stack import load_catalog
+from gpulab.stack.catalog_files import own_catalog_files
 from gpulab.transport.local import LocalTransport
 
 
@@ -60,7 +61,7 @@ def fill_folder(lab: Lab, source: FromAKit | None) -> None:
     """The lock moves when the catalog rows beside it change."""
     shutil.rmtree(lab.folder / "catalog", ignore_errors=True)
     folder = _settings_folder(source)
-    for path in (folder / "catalog").glob("[!.]*.y*ml") if folder else ():
+    for path in own_catalog_files(folder) if folder else ():
         # Not copytree, which would make the folder read-only as its original may be.
         (lab.folder / "catalog").mkdir(exist_ok=True)
         shutil.copyfile(path, lab.folder / "catalog" / path.name)

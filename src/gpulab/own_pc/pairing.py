@@ -4,8 +4,9 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from gpulab.base.windows_paths import path_key
 from gpulab.diagnosis.finding import Finding
-from gpulab.diagnosis.survey import InstalledEnv, Survey, path_key
+from gpulab.diagnosis.survey import InstalledEnv, Survey
 from gpulab.own_pc.folders import is_same, search_path
 from gpulab.own_pc.pythons import Python, first_with_torch, python_at, sites_of
 from gpulab.own_pc.starting import Answer

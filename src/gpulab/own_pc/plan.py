@@ -7,6 +7,7 @@ from rich.cells import cell_len, set_cell_size
 
 from gpulab.base.text import both
 from gpulab.deploys import STEPS
+from gpulab.diagnosis.claims import REPLACED
 from gpulab.diagnosis.driver import DRIVER
 from gpulab.diagnosis.envs import describe
 from gpulab.diagnosis.finding import Repair, repairs
@@ -75,7 +76,7 @@ def after(seen: Observation, place: Place) -> Iterator[str]:
     if stack.toolkit:
         folder = rf"{folders.toolkit(stack.toolkit.series)}\bin"
         yield tr("nvcc is in {folder}, which gpulab has not added to PATH.", folder=folder)
-    if (replaced := place.env_root / "gpulab-replaced").is_dir():
+    if (replaced := place.env_root / REPLACED).is_dir():
         yield tr(
             "Envs that were replaced are kept in {folder}. Delete that folder when you no longer need them.",
             folder=replaced,

@@ -5,13 +5,14 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
+from gpulab.base.windows_paths import is_inside
 from gpulab.deploys import STEPS
 from gpulab.diagnosis.conda import CONDA
 from gpulab.diagnosis.envs import ENV, additions
 from gpulab.diagnosis.finding import Finding, Repair, fault, refusal, remark, repair, repairs
 from gpulab.diagnosis.judge import by_weight
 from gpulab.diagnosis.prerequisites import PREREQUISITES
-from gpulab.diagnosis.survey import InstalledEnv, Survey, is_inside
+from gpulab.diagnosis.survey import InstalledEnv, Survey
 from gpulab.diagnosis.target import Target, env_digest
 
 ADMINISTRATORS_STEPS = [step for step in STEPS if step.needs_admin]

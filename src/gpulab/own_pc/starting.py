@@ -13,6 +13,7 @@ from gpulab.own_pc import windows
 from gpulab.own_pc.folders import in_other_profile
 from gpulab.own_pc.pythons import Python
 from gpulab.own_pc.windows import Account
+from gpulab.settings import PASSWORD_VARIABLE
 
 SECONDS = 60
 # With these, the `py` launchers would install a Python that is missing.
@@ -51,7 +52,7 @@ def start(exe: Path, variables: Mapping[str, str], *options: str) -> Start:
     variables = {
         name: value
         for name, value in variables.items()
-        if name not in (*_INSTALLING, "PYTHONINSPECT") and not name.startswith("GPULAB_PASSWORD")
+        if name not in (*_INSTALLING, "PYTHONINSPECT") and not name.startswith(PASSWORD_VARIABLE)
     }
     try:
         with windows.no_error_dialogs():

@@ -142,7 +142,7 @@ class TorchJudge:
 
     def _half_precision(self, env: InstalledEnv, faults: list[Finding]) -> Iterator[Finding]:
         catalog, torch = self.target.catalog, (env.torch or "").partition("+")[0]
-        build = next((each for each in catalog.builds if (each.torch, each.cuda) == (torch, env.torch_cuda)), None)
+        build = catalog.build(torch, env.torch_cuda)
         cards = [card for card in self.target.stack.cards if build and half_precision_fails(catalog, [card], build)]
         if cards and not any(each.status for each in faults):
             values = {"env": env.prefix, "torch": torch, "cuda": env.torch_cuda, "card": cards[0].name}

@@ -7,10 +7,11 @@ from urllib.parse import unquote, urlsplit
 from gpulab.base.digests import digest
 from gpulab.base.frozen import Frozen
 from gpulab.base.sites import without_secrets
+from gpulab.base.windows_paths import path_key
 from gpulab.depot.firewall import firewall_command
 from gpulab.diagnosis.finding import Repair, Stop, refusal
 from gpulab.diagnosis.own_files import ReceivedFile
-from gpulab.diagnosis.survey import Survey, path_key
+from gpulab.diagnosis.survey import Survey
 from gpulab.diagnosis.target import Target
 from gpulab.download.referer import referer_for
 from gpulab.download.store import CONDA_SUFFIXES, StoredFile

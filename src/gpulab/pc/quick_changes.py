@@ -6,10 +6,11 @@ from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 from gpulab.base.frozen import Frozen
+from gpulab.base.windows_paths import is_inside
 from gpulab.diagnosis import claims
 from gpulab.diagnosis.claims import Claim
 from gpulab.diagnosis.own_files import Record, Stored
-from gpulab.diagnosis.survey import Survey, is_inside
+from gpulab.diagnosis.survey import Survey
 from gpulab.diagnosis.target import new_record
 from gpulab.diagnosis.wanted_files import conda_config_folder
 from gpulab.pc.jobs import Overtaken

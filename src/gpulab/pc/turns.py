@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import cache, partial
 
-from gpulab.diagnosis.finding import Finding, Stop, refusal
+from gpulab.diagnosis.finding import Finding, Stop, first_cause, refusal
 from gpulab.lab.lab import Lab
 from gpulab.language import tr
 from gpulab.pc import sharing
@@ -82,7 +82,7 @@ class Turns:
             return True
 
     def ended(self, pc: ManagedPc, findings: Sequence[Finding], part: str = "") -> None:
-        trial, cause = self._trial(pc, part), next((each for each in findings if each.status), None)
+        trial, cause = self._trial(pc, part), first_cause(findings)
         with self._lock:
             was_undecided = not trial.passed
             # A PC that only waits for its reboot has installed everything.

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from gpulab import pyinfra_hooks
 from gpulab.diagnosis.activity import why_in_use
-from gpulab.diagnosis.finding import Finding
+from gpulab.diagnosis.finding import Finding, first_cause
 from gpulab.errors import GpulabError
 from gpulab.language import tr
 from gpulab.pc.activity import look_at_activity
@@ -33,7 +33,7 @@ def is_in_use(cause: Finding) -> bool:
 
 
 def worth_waiting_for(findings: Sequence[Finding]) -> Finding | None:
-    cause = next((each for each in findings if each.status), None)
+    cause = first_cause(findings)
     return cause if cause and (is_off(cause) or is_in_use(cause)) else None
 
 

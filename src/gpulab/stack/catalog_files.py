@@ -24,9 +24,13 @@ _NULLS = ("", "~", "null")
 
 def load_catalog(lab: Path | None = None) -> Catalog:
     """The shipped catalog, with the rows of `<lab>/catalog/*.yaml` over it in the order of the files' names."""
-    own = sorted((lab / "catalog").absolute().glob("*.y*ml")) if lab else []
+    own = own_catalog_files(lab.absolute()) if lab else []
+    return _load(tuple((path, _read(path)) for path in own))
+
+
+def own_catalog_files(lab: Path) -> list[Path]:
     # Editors and macOS leave hidden files beside the real ones.
-    return _load(tuple((path, _read(path)) for path in own if not path.name.startswith(".")))
+    return sorted((lab / "catalog").glob("[!.]*.y*ml"))
 
 
 @lru_cache(maxsize=16)

@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import IO
 
 from gpulab.language import tr
+from gpulab.settings import PASSWORD_VARIABLE
 from gpulab.transport import bootstrap
 from gpulab.transport.base import MAX_OUTPUT_BYTES, Output, TransportError, timed_out, too_much_output
 from gpulab.transport.elevated import Relay
@@ -100,7 +101,7 @@ def _run_child(program: Path, stdin: Iterator[bytes], timeout: float) -> Output:
     env = {
         name: value
         for name, value in os.environ.items()
-        if name.upper() != "PSMODULEPATH" and not name.startswith("GPULAB_PASSWORD")
+        if name.upper() != "PSMODULEPATH" and not name.startswith(PASSWORD_VARIABLE)
     }
     command, pipe = [str(program), *bootstrap.arguments()], subprocess.PIPE
     try:

@@ -11,9 +11,7 @@ from pathlib import Path
 from gpulab.base.decoding import decode
 from gpulab.errors import GpulabError
 from gpulab.language import tr
-from gpulab.settings import Settings
-
-_USUAL_VARIABLE = "GPULAB_PASSWORD"
+from gpulab.settings import PASSWORD_VARIABLE, Settings
 
 _from_environment: dict[str, str] = {}
 _asked: dict[tuple[str, str], str] = {}
@@ -27,12 +25,12 @@ def password_for(settings: Settings, lab: Path) -> str:
     """
     variable, user = settings.winrm_password_env, settings.winrm_user
     password = _take_variable(variable)
-    if settings.winrm_password_file and (not password or variable == _USUAL_VARIABLE):
+    if settings.winrm_password_file and (not password or variable == PASSWORD_VARIABLE):
         return _read_file(lab / Path(settings.winrm_password_file).expanduser())
     if password:
         return password
 
-    service = "gpulab" if variable == _USUAL_VARIABLE else variable
+    service = "gpulab" if variable == PASSWORD_VARIABLE else variable
     # Made here and not on import, so that it is gevent's kind of lock where gevent is in use.
     with _locks.setdefault("ask", threading.Lock()):
         if (service, user) not in _asked:
@@ -52,7 +50,7 @@ def password_for(settings: Settings, lab: Path) -> str:
 
 def _take_variable(variable: str) -> str:
     """Moves passwords out of the environment, so that no child process inherits them."""
-    for name in [variable, *(name for name in os.environ if name.startswith(_USUAL_VARIABLE))]:
+    for name in [variable, *(name for name in os.environ if name.startswith(PASSWORD_VARIABLE))]:
         if name in os.environ:
             _from_environment[name] = os.environ.pop(name)
     return _from_environment.get(variable, "")
@@ -92,7 +90,7 @@ def _from_keyring(service: str, user: str) -> str:
 def _from_prompt(variable: str, user: str) -> str:
     if not (sys.stdin and sys.stdin.isatty()):
         return ""
-    which = "" if variable == _USUAL_VARIABLE else f" ({variable})"
+    which = "" if variable == PASSWORD_VARIABLE else f" ({variable})"
     try:
         return getpass.getpass(tr("Password of {user} on the PCs{which}: ", user=user, which=which))
     except EOFError:

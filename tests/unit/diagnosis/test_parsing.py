@@ -8,9 +8,10 @@ from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 from support.recorded_pc import INHERITED_FROM_PROGRAM_DATA, TOOLKITS, RecordedPc, version_py
 
+from gpulab.base.windows_paths import path_key
 from gpulab.diagnosis import acl
 from gpulab.diagnosis.own_files import Stored
-from gpulab.diagnosis.survey import InstalledEnv, NvidiaSmi, Survey, nvidia_version, path_key
+from gpulab.diagnosis.survey import InstalledEnv, NvidiaSmi, Survey, nvidia_version
 from gpulab.diagnosis.variables import put_first, restored_path, split_list
 from gpulab.errors import GpulabError
 from gpulab.on_pc import scripts
