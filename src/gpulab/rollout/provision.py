@@ -5,7 +5,6 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
 from gpulab import pyinfra_hooks
-from gpulab.diagnosis.driver import REBOOT
 from gpulab.diagnosis.finding import Finding, Repair, Stop, fault, first_refusal, repairs
 from gpulab.diagnosis.judge import status_of
 from gpulab.lab.lab import Mode
@@ -119,8 +118,8 @@ def _repair(pc: ManagedPc, seen: Observation, run_steps: RunSteps) -> Observatio
         return run_steps(pc, seen)  # for the report's list of steps
     with changing(pc, seen, seen.due) as seen:
         seen = run_steps(pc, seen)
-        # After a power cut, the need for a restart may show only in the last step's survey.
-        return run_steps(pc, seen) if repairs(seen.due, REBOOT) else seen
+        # The PC may have been in use only when that step came. After a power cut, the need for a restart may show late.
+        return run_steps(pc, seen) if any(each.disturbs for each in seen.due) else seen
 
 
 def _run_after(pc: ManagedPc, seen: Observation, after: OwnFunction) -> tuple[Observation, list[Finding]]:

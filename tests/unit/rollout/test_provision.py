@@ -1,5 +1,6 @@
 """One PC from its survey to its verdict."""
 
+import pytest
 from support.in_process import managed
 from support.played_pc import PlayedPc
 from support.recorded_pc import failure
@@ -69,3 +70,21 @@ def test_a_restart_that_shows_only_after_the_last_step_is_still_made(monkeypatch
     asks_for_a_restart = {"programs": [{"exit_code": 1}], "boot_time": pc.data["system"]["boot_time"]}
     pc.watch = lambda name: name == "clean_up" and pc.job("driver").update(asks_for_a_restart)
     assert (codes(pc), pc.changes) == ([], ["clean_up", "reboot", "boot_time"])
+
+
+@pytest.mark.parametrize("obstacle", ["a logon", "unknown users"])
+def test_a_step_that_had_to_wait_is_done_if_the_pc_is_free_after_the_last_one(obstacle):
+    pc = PlayedPc().needs_a_quick_repair()
+    pc.data["conda"]["envs"][0]["wheels"] = []
+    pc.data["ours"]["working"] = [r"C:\Program Files\gpulab\jobs\job.ps1"]
+
+    def is_in_use_for_a_while(name):
+        if name == "apply" and obstacle == "a logon":
+            pc.log_on("student")
+        elif name == "apply":
+            pc.data["unknown"]["activity"] = "The RPC server is unavailable."
+        elif name == "clean_up":
+            pc.data["activity"]["users"], pc.data["unknown"] = [], {}
+
+    pc.watch = is_in_use_for_a_while
+    assert (codes(pc), pc.changes) == ([], ["apply", "clean_up", "job env-pytorch", "clean_up"])
