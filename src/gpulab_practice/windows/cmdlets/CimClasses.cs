@@ -160,6 +160,8 @@ static class CimClasses
                 NtQueryInformationProcess(process, 0, basic, 48, IntPtr.Zero);
                 CloseHandle(process);
             }
+            // Soon after a boot, Wine may give a time that is no date.
+            if (created > DateTime.UtcNow.AddDays(1).ToFileTimeUtc()) created = 0;
             return Row("Name", name, "ExecutablePath", path, "ProcessId", (uint)id, "SessionId", (uint)session,
                 "ParentProcessId", (uint)basic[5], "CreationDate", created > 0 ? (object)DateTime.FromFileTime(created) : null,
                 "KernelModeTime", (ulong)kernel, "UserModeTime", (ulong)user, "WriteTransferCount", (ulong)io[4]);
