@@ -3,6 +3,7 @@
 import ntpath
 
 from gpulab.diagnosis.check import CheckedEnv, ProgramOutput, judge_check
+from gpulab.diagnosis.finding import first_cause
 from gpulab.diagnosis.trust import open_parts
 from gpulab.diagnosis.wording import Sentence, sentence
 from gpulab.errors import GpulabError
@@ -84,7 +85,7 @@ def _env(trial: Trial) -> CheckedEnv:
 
 
 def _judged(trial: Trial, env: CheckedEnv, ran: ProgramOutput) -> Sentence:
-    fault = next((each for each in judge_check(env, ran, trial.survey) if each.status), None)
+    fault = first_cause(judge_check(env, ran, trial.survey))
     if fault is None:
         return sentence("selftest.cuda", env=env.name)
     if fault.status == "in-use":
