@@ -7,6 +7,7 @@ import os
 import shutil
 import socket
 import subprocess
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
@@ -122,6 +123,27 @@ def test_acls_are_inherited_until_protected_and_signatures_cover_the_file(pc):
     assert "(A;CIID;DCLCRPCR;;;BU)" in before
     assert after.endswith("D:AI(A;ID;FA;;;BA)(A;ID;0x1200a9;;;BU)")
     assert signatures == ["Valid CN=Maker, O=Maker Inc", "HashMismatch CN=Maker, O=Maker Inc", "NotSigned "]
+
+
+@pytest.mark.long
+@pytest.mark.parametrize(
+    "work",
+    [
+        r"Set-Acl -LiteralPath C:\ProgramData -AclObject (Get-Acl -LiteralPath C:\ProgramData)",
+        "Register-ScheduledTask same -Action (New-ScheduledTaskAction whoami.exe) -Force"
+        " -Principal (New-ScheduledTaskPrincipal SYSTEM); Start-ScheduledTask same",
+        "try { New-NetFirewallRule -Name same -DisplayName same; Remove-NetFirewallRule -Name same }"
+        " catch { if ($_.CategoryInfo.Category -notin 'ResourceExists', 'ObjectNotFound') { throw } }",
+    ],
+    ids=["acl", "task", "rule"],
+)
+def test_two_scripts_may_change_the_same_thing_at_once(pc, work):
+    def repeat(me, other):
+        meet = rf"Set-Content C:\{me} ''; while (-not (Test-Path C:\{other})) {{ Start-Sleep -Milliseconds 10 }}"
+        return ask(pc, f"@(1..300 | ForEach-Object {{ Refusal {{ {work} }} }} | Sort-Object -Unique)", first=meet)
+
+    with ThreadPoolExecutor() as pool:
+        assert list(pool.map(repeat, "ab", "ba")) == [["accepted"]] * 2
 
 
 @pytest.mark.long

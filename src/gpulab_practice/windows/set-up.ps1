@@ -8,7 +8,8 @@ Set-ItemProperty -LiteralPath $environment -Name Path -Type ExpandString -Value 
 $references = @(
     'System.Collections', 'System.Diagnostics.Process', 'System.ComponentModel.Primitives', 'System.Memory',
     'System.Runtime.InteropServices', 'System.Security.Cryptography', 'System.Text.RegularExpressions',
-    'System.Threading.Thread', 'System.Management.Automation', "$PSHOME\Microsoft.Management.Infrastructure.dll"
+    'System.Threading', 'System.Threading.Thread', 'System.Management.Automation',
+    "$PSHOME\Microsoft.Management.Infrastructure.dll"
 )
 Add-Type -Path C:\Practice\cmdlets\*.cs -ReferencedAssemblies $references -IgnoreWarnings `
     -OutputAssembly "$PSHOME\Modules\Practice\Practice.dll"

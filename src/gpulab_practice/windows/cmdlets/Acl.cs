@@ -81,13 +81,18 @@ static class AclStore
 
     public static Security Read(string path)
     {
+        using var turn = new Turn();
         var recorded = new Dictionary<string, string>(StringComparer.OrdinalIgnoreCase);
         foreach (string line in File.ReadAllLines(Store))
             if (line.Split('\t') is [var name, var sddl]) recorded[name.TrimEnd('\\')] = sddl;
         return Effective(path.TrimEnd('\\'), recorded);
     }
 
-    public static void Write(string path, Security security) => File.AppendAllLines(Store, [path + "\t" + security.Sddl]);
+    public static void Write(string path, Security security)
+    {
+        using var turn = new Turn();
+        File.AppendAllLines(Store, [path + "\t" + security.Sddl]);
+    }
 
     static Security Effective(string path, Dictionary<string, string> recorded)
     {

@@ -33,6 +33,7 @@ public sealed class NewNetFirewallRule : RuleCmdlet
 
     protected override void ProcessRecord()
     {
+        using var turn = new Turn();
         if (!Machine.Is("elevated"))
             WriteError(Machine.Denied(Name));
         else if (File.Exists(Rule))
@@ -64,6 +65,7 @@ public sealed class RemoveNetFirewallRule : RuleCmdlet
 {
     protected override void ProcessRecord()
     {
+        using var turn = new Turn();
         if (!Machine.Is("elevated")) WriteError(Machine.Denied(Name));
         else if (Exists()) File.Delete(Rule);
     }

@@ -95,6 +95,7 @@ public sealed class RegisterScheduledTask : TaskCmdlet
 
     protected override void ProcessRecord()
     {
+        using var turn = new Turn();
         bool system = Principal.UserId.ToUpperInvariant() is "SYSTEM" or @"NT AUTHORITY\SYSTEM" or "S-1-5-18";
         if (!Machine.Is("elevated") || IsDenied)
             WriteError(Machine.Denied(TaskName));
@@ -140,6 +141,7 @@ public sealed class StartScheduledTask : TaskCmdlet
 
     protected override void ProcessRecord()
     {
+        using var turn = new Turn();
         if (!Exists(TaskName) || File.Exists(Running(TaskName))) return;
         // As on Windows, a task whose conditions are not met does not run, and nothing says so.
         string task = File.ReadAllText(Folder + TaskName);
@@ -158,9 +160,9 @@ public sealed class StopScheduledTask : TaskCmdlet
     {
         if (!Exists(TaskName)) return;
         string request = Running(TaskName) + ".stop";
-        File.WriteAllText(request, "");
+        using (new Turn()) File.WriteAllText(request, "");
         for (int i = 0; i < 200 && File.Exists(Running(TaskName)); i++) Thread.Sleep(50);
-        File.Delete(request);
+        using (new Turn()) File.Delete(request);
     }
 }
 
@@ -172,6 +174,7 @@ public sealed class UnregisterScheduledTask : TaskCmdlet
 
     protected override void ProcessRecord()
     {
+        using var turn = new Turn();
         if (IsDenied) WriteError(Machine.Denied(TaskName));
         else if (Exists(TaskName) && ShouldProcess(TaskName)) File.Delete(Folder + TaskName);
     }
